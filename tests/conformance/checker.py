@@ -13,9 +13,10 @@ from dl4py.formats.updater_state import Layout
 from dl4py.optim.batch import Batch
 from dl4py.optim.layerwise import Pretraining
 from dl4py.optim.phases import FineTuning
-from tests.conformance.differences import limit
+from tests.conformance.excuses import limit
 from tests.formats.builder_source import read
 from tests.reference import recordings
+from tests.reference.batches import PARTS
 
 TOLERANCES = {torch.float64: 1e-9, torch.float32: 1e-4}
 
@@ -35,10 +36,10 @@ def read_json(text):
     return dl4py.read_config(json.loads(text))
 
 
-def config_of(case):
+def config_of(case, from_source=False):
     """The config in the JSON that DL4J wrote, with the mean-field chain that 0.9.1's RBM runs."""
-    is_lost = "unsaved_ramp" in case.get("differs", ())
-    config = read(case.source, dl4j=case.release) if is_lost else read_json(case.json)
+    from_source = from_source or "unsaved_ramp" in case.get("differs", ())
+    config = read(case.source, dl4j=case.release) if from_source else read_json(case.json)
     layers = [
         layer.but(chain="MEAN_FIELD", sample_visible=False) if layer.type == "RBM" else layer
         for layer in config.layers
@@ -53,9 +54,24 @@ def network_of(case, dtype=torch.float64, config=None, params=None):
     return net
 
 
+def each_of(part):
+    """A tuple of the one array, or of the several, that a graph has."""
+    return tuple(part) if isinstance(part, list | tuple) else (part,)
+
+
+def tensors_of(part, dtype=torch.float64):
+    if isinstance(part, list):
+        return tuple(tensors_of(each, dtype) for each in part)
+    return part if part is None else torch.tensor(part, dtype=dtype)
+
+
 def batch_of(step, dtype=torch.float64):
-    parts = (step["features"], step["labels"], step["mask"])
-    return Batch(*(part if part is None else torch.tensor(part, dtype=dtype) for part in parts))
+    return Batch(*(tensors_of(step.get(part), dtype) for part in PARTS))
+
+
+def output_of(net, step):
+    batch = batch_of(step, net.dtype)
+    return net.output(*each_of(batch.x), mask=batch.feature_mask)
 
 
 def as_array(values):
@@ -72,12 +88,16 @@ def distance(ours, theirs):
     return float(gap)
 
 
+def output_distance(ours, theirs):
+    """`distance`, for one output or for each of several."""
+    return max(distance(*pair) for pair in zip(each_of(ours), each_of(theirs), strict=True))
+
+
 def mean_gradient(net, batch):
     """The gradient of `net.loss`, flat and in DL4J's order."""
     net.zero_grad()
     net.loss(*batch).backward()
-    pieces = (net.layers[index].get_parameter(piece.name) for index, piece in net.config.pieces())
-    flat = [(torch.zeros_like(w) if w.grad is None else w.grad).flatten() for w in pieces]
+    flat = [(torch.zeros_like(w) if w.grad is None else w.grad).flatten() for w in net.arrays()]
     return as_array(torch.cat(flat))
 
 
@@ -86,6 +106,8 @@ def train(net, steps):
     phases = {}
     for step in steps:
         index = step["pretrain_layer"]
+        if isinstance(index, str):
+            index = [layer.name for layer in net.config.layers].index(index)
         if index not in phases:
             phases[index] = FineTuning(net) if index is None else Pretraining(net, index)
         phase, batches = phases[index], [batch_of(step, net.dtype)]
@@ -110,25 +132,64 @@ def _state_distance(net, case):
     return max([0, *(distance(mine[slot], other[slot]) for mine, other in pairs for slot in mine)])
 
 
-def distances(case, dtype=torch.float64, config=None):
-    """For each thing that was recorded, the largest distance from it."""
-    net = network_of(case, dtype, config)
-    first = batch_of(case.steps[0], dtype)
+def activation_distances(net, case):
+    """By a vertex's name, or by position in a list that starts with the input."""
+    config, first = net.config, batch_of(case.steps[0], net.dtype)
     with net.inference():
-        activations = net.feed_forward(first.x)
+        ours = net.feed_forward(*each_of(first.x), mask=first.feature_mask)
+    if config.inputs:
+        names = [*config.inputs, *(layer.name for layer in config.layers)]
+        assert sorted(names) == sorted(case.activations), "the vertices differ"
+        theirs = [case.activations[name] for name in names]
+    else:
+        names, theirs = range(len(ours)), case.activations
+    candidates = [[each] for each in ours]
     if "overwritten_input" in case.differs:
-        for index, layer in reversed(list(enumerate(net.config.layers))):
-            activations[index] = activations[index + (layer.type == "Activation")]
-    pairs = zip(activations, case.activations, strict=True)
-    found = {"activations": max(distance(ours, theirs) for ours, theirs in pairs)}
-    found["output"] = distance(net.output(first.x), case.output)
-    found["score"] = distance(FineTuning(net).objective.score(first), case.score)
-    found["gradient"] = distance(len(first.x) * mean_gradient(net, first), case.gradient)
+        wiring = config.wiring
+        for index in reversed(wiring.order):
+            if config.layers[index].type == "Activation":
+                candidates[wiring.sources[index][0]] += candidates[wiring.position(index)]
+    return {
+        name: min(distance(each, other) for each in mine if each.shape == mine[0].shape)
+        for name, mine, other in zip(names, candidates, theirs, strict=True)
+    }
+
+
+def _gradient_distance(net, case):
+    """DL4J's vector also holds the changes to running statistics, which training checks."""
+    first = batch_of(case.steps[0], net.dtype)
+    learned = [np.full(w.numel(), isinstance(w, torch.nn.Parameter)) for w in net.arrays()]
+    theirs = np.where(np.concatenate(learned), case.gradient, 0)
+    return distance(first.rows * mean_gradient(net, first), theirs)
+
+
+def _time_step_distances(net, case):
+    for piece in case.time_steps:
+        if piece["clear"]:
+            net.rnn_clear_previous_state()
+        ours = net.rnn_time_step(*each_of(tensors_of(piece["features"], net.dtype)))
+        yield output_distance(ours, piece["output"])
+
+
+def measure(case, dtype=torch.float64, config=None):
+    """Yields each thing that was recorded, with the largest distance from it."""
+    net, first = network_of(case, dtype, config), case.steps[0]
+    yield "activations", max(activation_distances(net, case).values())
+    yield "output", output_distance(output_of(net, first), case.output)
+    if "time_steps" in case:
+        yield "time_steps", max(_time_step_distances(net, case))
+    yield "score", distance(FineTuning(net).objective.score(batch_of(first, dtype)), case.score)
+    yield "gradient", _gradient_distance(net, case)
+    net.set_flat_params(np.array(case.params))  # Those two have moved any running statistics.
     steps = list(zip(train(net, case.steps), case.steps, strict=True))
-    found["parameters"] = max(distance(params, step.params) for (_, params), step in steps)
-    found["scores"] = max(distance(scores, step.scores) for (scores, _), step in steps)
-    found["updater_state"] = _state_distance(net, case)
-    return found
+    kept = [(params, step.params) for (_, params), step in steps if "params" in step]
+    yield "parameters", max(distance(*pair) for pair in kept)
+    yield "scores", max(distance(scores, step.scores) for (scores, _), step in steps)
+    yield "updater_state", _state_distance(net, case)
+
+
+def distances(case, dtype=torch.float64, config=None):
+    return dict(measure(case, dtype, config))
 
 
 def disagreements(case, dtype=torch.float64, config=None):

@@ -3,8 +3,8 @@
 import logging
 from collections import defaultdict
 
+from tests.conformance.excuses import ELSEWHERE, REMARKS, UNCHECKED, look_up
 from tests.conformance.options import all_options, checked_on
-from tests.conformance.reasons import ELSEWHERE, REMARKS, UNCHECKED, look_up
 from tests.reference import recordings
 from tests.shared import ROOT
 

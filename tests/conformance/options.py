@@ -8,12 +8,13 @@ from dl4py.config import activations, initializers, losses, pretrainable, regula
 from dl4py.config.layers import Layer
 from dl4py.config.network import RATE_POLICIES
 from dl4py.config.schedules import Schedule
+from dl4py.config.shapes import InputType
 from dl4py.config.solvers import Solver
 from dl4py.config.spec import Kind, Spec
 from dl4py.config.updaters import Updater
-from dl4py.config.written import InputType, Unroll, WrittenNetwork
+from dl4py.config.written import Unroll, WrittenNetwork
 from tests.conformance.checker import config_of
-from tests.conformance.differences import limit
+from tests.conformance.excuses import limit
 from tests.reference import recordings
 
 # An option is (section, name, setting), with "" as the setting of the name itself.

@@ -18,7 +18,7 @@ from tests.conformance.checker import (
     network_of,
     recorded,
 )
-from tests.conformance.differences import LIMITS
+from tests.conformance.excuses import LIMITS
 from tests.reference import recordings
 from tests.reference.batches import BATCH_ROWS
 

@@ -5,9 +5,8 @@ import re
 from dl4py.config.preprocessing import Normalizer
 from dl4py.config.spec import Kind
 from tests.conformance import compatibility
-from tests.conformance.differences import LIMITS
+from tests.conformance.excuses import ELSEWHERE, LIMITS, REMARKS, UNCHECKED, look_up
 from tests.conformance.options import FAMILIES, all_options, checked_on
-from tests.conformance.reasons import ELSEWHERE, REMARKS, UNCHECKED, look_up
 from tests.reference import recordings
 from tests.shared import ROOT
 

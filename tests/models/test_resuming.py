@@ -137,7 +137,7 @@ def run_job(net, path, rows):
     return {
         "kind": "run",
         "model": saved(net, path),
-        "rows": rows,
+        "features": rows,
         "normalize": scales,
         "repeats": 0,
     }

@@ -10,12 +10,14 @@ from tests.reference import jvm
 from tests.reference.models import run_model
 from tests.reference.random_networks import record_random
 from tests.reference.record import record
-from tests.reference.recordings import RELEASES
+from tests.reference.recordings import RELEASES, TABLES
 
 
 def _record(options):
     releases = [options.release] if options.release else RELEASES
-    return [line for release in releases for line in record(release, options.only)]
+    tables = [options.table] if options.table else TABLES
+    runs = (record(release, table, options.only) for release in releases for table in tables)
+    return [line for failures in runs for line in failures]
 
 
 def _random(options):
@@ -39,6 +41,7 @@ def _parser():
     commands = parser.add_subparsers(required=True)
     command = commands.add_parser("record", help="regenerate the committed recordings")
     command.add_argument("--release", choices=RELEASES)
+    command.add_argument("--table", choices=TABLES)
     command.add_argument("--only", default="", help="a pattern for the GROUP/NAME to run again")
     command.set_defaults(action=_record)
     command = commands.add_parser("random", help="record networks with random options")

@@ -25,15 +25,17 @@ def write(path, groups):
 
     index = json.dumps(groups, default=store, separators=(",", ":"))
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(pack({"index.json": index, "numbers.f64": bytes(numbers)} | files))
+    unfinished = path.with_suffix(".part")
+    unfinished.write_bytes(pack({"index.json": index, "numbers.f64": bytes(numbers)} | files))
+    unfinished.replace(path)
 
 
 def pack(entries):
-    """A zip without time stamps."""
+    """A zip without time stamps. LZMA finds what cases far apart have in common."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in entries.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 9)
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_LZMA)
     return buffer.getvalue()
 
 

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -27,11 +28,11 @@ def available():
 def submit(release, jobs, dtype="float64", quick_start=True):
     """Run jobs in one JVM, on one thread, and return a result for each, or its `error`."""
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "jobs.json").write_text(json.dumps(jobs, default=_encode))
+        Path(folder, "jobs.json").write_text(as_json(jobs))
         command = [_java(), "-Duser.language=en", "-Duser.country=US", "-Dfile.encoding=UTF-8"]
         # On tiny networks the optimizing compiler costs more time than it saves.
         command += ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"] if quick_start else []
-        command += ["-cp", _classpath(release), "Harness", folder, dtype]
+        command += ["-cp", _classpath(release, Path(folder)), "Harness", folder, dtype]
         _call(command, folder, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
         return json.loads(Path(folder, "results.json").read_bytes(), object_hook=_decode)
 
@@ -44,19 +45,38 @@ def succeed(release, jobs, **options):
     return results
 
 
+def as_json(jobs):
+    return json.dumps(jobs, default=_encode)
+
+
 def _java():
     home = os.environ.get("JAVA_HOME")
     return str(Path(home, "bin", "java")) if home else "java"
 
 
-def _classpath(release):
+@contextmanager
+def lock(name):
+    """Keeps other runs of the harness that ask for the same name waiting."""
+    import fcntl  # Absent on Windows, where the recordings can still be replayed
+
+    (JAVA / "target").mkdir(exist_ok=True)
+    with (JAVA / "target" / f"{name}.lock").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def _classpath(release, folder):
+    """Compiles if need be, and copies the classes, which a later run may compile again."""
     target = JAVA / "target" / release
     listing = target / "classpath.txt"
-    sources = [JAVA / "pom.xml", *JAVA.glob("src/**/*.java")]
-    if not listing.exists() or any(s.stat().st_mtime > listing.stat().st_mtime for s in sources):
-        _call(["mvn", "--batch-mode", "--quiet", "-P", release, "compile"], JAVA)
-        listing.touch()
-    return os.pathsep.join([str(target / "classes"), listing.read_text()])
+    with lock(release):
+        sources = [JAVA / "pom.xml", *JAVA.glob("src/**/*.java")]
+        changed = max(each.stat().st_mtime for each in sources)
+        if not listing.exists() or changed > listing.stat().st_mtime:
+            _call(["mvn", "--batch-mode", "--quiet", "-P", release, "compile"], JAVA)
+            listing.touch()
+        shutil.copytree(target / "classes", folder / "harness")
+        return os.pathsep.join([str(folder / "harness"), listing.read_text()])
 
 
 def _call(command, folder, **environment):
@@ -67,7 +87,7 @@ def _call(command, folder, **environment):
     except FileNotFoundError:
         raise HarnessError(f"{command[0]} is missing: install a JDK and Maven") from None
     if done.returncode:
-        raise HarnessError(f"{command[0]} failed:\n{(done.stdout + done.stderr)[-4000:]}")
+        raise HarnessError(f"{command[0]} failed:\n{done.stdout[-3000:]}{done.stderr[-1000:]}")
 
 
 def _encode(value):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tests.reference import jvm
+from tests.reference.batches import PARTS
 
 
 def run_model(path, rows, release, normalize=False, repeats=0, dtype="float64"):
@@ -11,7 +12,7 @@ def run_model(path, rows, release, normalize=False, repeats=0, dtype="float64"):
     `normalize` applies the model's own normalizer first. 0.9.1 computes in `dtype`, whatever
     the model holds; 1.0.0 computes in the model's.
     """
-    job = {"kind": "run", "model": str(Path(path).resolve()), "rows": rows}
+    job = {"kind": "run", "model": str(Path(path).resolve()), "features": rows}
     job |= {"normalize": normalize, "repeats": repeats}
     return jvm.succeed(release, [job], dtype=dtype, quick_start=not repeats)[0]
 
@@ -23,8 +24,7 @@ def continue_training(path, steps, release, dtype="float64"):
     """
     first_epoch = steps[0].get("epoch", 0)
     batches = [
-        {name: step.get(name) for name in ("features", "labels", "mask")}
-        | {"epoch": step.get("epoch", 0) - first_epoch}
+        {name: step.get(name) for name in PARTS} | {"epoch": step.get("epoch", 0) - first_epoch}
         for step in steps
     ]
     job = {"kind": "train", "model": str(Path(path).resolve()), "batches": batches}

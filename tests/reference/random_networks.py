@@ -13,7 +13,7 @@ import numpy as np
 from tests.reference import archive, jobs
 from tests.reference.cases import builder, functions, layers, steps, updaters
 from tests.reference.cases.builder import Case, activation, java_row, layer, loss
-from tests.reference.recordings import RELEASES
+from tests.reference.recordings import RELEASES, path_of
 
 
 def record_random(count, seed, folder):
@@ -28,7 +28,7 @@ def record_random(count, seed, folder):
         cases = [dice.case(f"random/{seed}_{i}") for i in range(wanted + 2 + wanted // 4)]
         groups, refused = jobs.run(release, [jobs.training("cases", each, old) for each in cases])
         finite = [(name, case) for name, case in groups["cases"].items() if _is_finite(case)]
-        archive.write(folder / f"{release}.zip", {"cases": dict(finite[:wanted])})
+        archive.write(path_of(release, "dense", folder), {"cases": dict(finite[:wanted])})
         failures += refused
     return failures
 

@@ -4,8 +4,9 @@
 `{group: {name: record}}`. A record is a dict that also answers to attributes.
 docs/reference-harness.md lists the groups and their fields.
 
-A recording is a zip. `index.json` holds the tree, in which `{"$array": [start, shape]}` points
-into `numbers.f64` (little-endian doubles) and `{"$file": name}` to another entry.
+Each release has a zip for each table of cases. Its `index.json` holds the tree, in which
+`{"$array": [start, shape]}` points into `numbers.f64` (little-endian doubles) and
+`{"$file": name}` to another entry.
 """
 
 import functools
@@ -18,6 +19,7 @@ import numpy as np
 
 FOLDER = Path(__file__).with_name("recordings")
 RELEASES = ("0.9.1", "1.0.0")
+TABLES = ("dense", "convolutions", "recurrent", "graphs")
 
 
 class Record(dict):
@@ -29,10 +31,15 @@ class Record(dict):
         return self[name]
 
 
-@functools.cache
-def load(release, folder=FOLDER):
-    """Every group recorded on one release. The arrays are shared, and so read-only."""
-    with zipfile.ZipFile(Path(folder) / f"{release}.zip") as archive:
+def path_of(release, table, folder=FOLDER):
+    return Path(folder) / release / f"{table}.zip"
+
+
+def read(path):
+    """The groups in one zip, or none if it is not there yet. The arrays are read-only."""
+    if not path.exists():
+        return {}
+    with zipfile.ZipFile(path) as archive:
         numbers = np.frombuffer(archive.read("numbers.f64"), "<f8")
 
         def revive(node):
@@ -44,15 +51,28 @@ def load(release, folder=FOLDER):
         return json.loads(archive.read("index.json"), object_hook=revive)
 
 
-def records(group, release=None, folder=FOLDER):
+_read_once = functools.cache(read)
+
+
+@functools.cache
+def load(release, folder=FOLDER, table=None):
+    """Every group recorded on one release, from one table or from all."""
+    groups = {}
+    for name in [table] if table else TABLES:
+        for group, found in _read_once(path_of(release, name, folder)).items():
+            groups.setdefault(group, {}).update(found)
+    return groups
+
+
+def records(group, release=None, folder=FOLDER, table=None):
     """One group's records as a list, from one release or from both."""
-    releases = [release] if release else RELEASES
-    return [each for name in releases for each in load(name, folder).get(group, {}).values()]
+    loaded = [load(name, folder, table) for name in ([release] if release else RELEASES)]
+    return [record for groups in loaded for record in groups.get(group, {}).values()]
 
 
-def cases(release=None, folder=FOLDER):
+def cases(release=None, folder=FOLDER, table=None):
     """The training cases of one release or of both."""
-    return records("cases", release, folder)
+    return records("cases", release, folder, table)
 
 
 def distance(sample, draws):

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from tests.reference.batches import Data
+
 SOFTMAX = ".activation(Activation.SOFTMAX)"
 TANH = ".activation(Activation.TANH)"
 
@@ -16,8 +18,9 @@ class Case:
     tail: str = ""  # calls after the layers
     before: str = ""  # statements ahead of the builder
     after: str = ""  # statements after it
-    features: str = "normal"  # features, labels and mask name kinds in batches.py
-    labels: str = "one_hot"
+    # A kind in batches.py, for rows of `shape` with `mask`; or a Data; or, in a graph, several.
+    features: str | Data | list = "normal"
+    labels: str | Data | list = "one_hot"
     mask: str | None = None
     shape: tuple = (4, 3)  # columns of the features and of the labels
     scale: float | None = 0.5  # deviation of the first parameters; None keeps DL4J's own
@@ -25,23 +28,67 @@ class Case:
     differs: tuple = ()  # the faults of DL4J that this case runs into
     seed: int = 0  # of the data and the first parameters
     data_type: str = "DOUBLE"
+    time_steps: tuple = ()  # lengths of pieces for rnnTimeStep; None is one step, given in 2-D
+    saved: bool = False  # whether to keep DL4J's zip, written after five minibatches
     extra: dict = field(default_factory=dict)  # more fields for the job
+
+    configuration = "MultiLayerConfiguration"
 
     def faults(self):
         """`differs`, and the fault that every ActivationLayer meets."""
         overwrites = any("ActivationLayer" in each for each in self.layers)
         return [*self.differs, *["overwritten_input"] * overwrites]
 
+    def structure(self):
+        return [".list()", *(f".layer({i}, {each})" for i, each in enumerate(self.layers))]
+
     def source(self, old):
         """The Java statements, which define `conf`."""
         precision = "" if old else f".dataType(DataType.{self.data_type})"
-        layers = [f".layer({i}, {each})" for i, each in enumerate(self.layers)]
         # 0.9.1's pretrainLayer does nothing without the first flag.
         flags = ".pretrain(true).backprop(true)" if old and set(self.phases) != {None} else ""
-        calls = [f".seed(123){precision}", self.settings, ".list()", *layers]
+        calls = [f".seed(123){precision}", self.settings, *self.structure()]
         calls += [flags, self.tail, ".build();"]
-        start = "MultiLayerConfiguration conf = new NeuralNetConfiguration.Builder()"
+        start = f"{self.configuration} conf = new NeuralNetConfiguration.Builder()"
         return self.before + "\n    ".join([start, *filter(None, calls)]) + self.after
+
+
+@dataclass
+class Graph(Case):
+    """Its `layers` come from `add_layer` and `add_vertex`, and its `phases` name layers."""
+
+    inputs: tuple = ("in",)
+    outputs: tuple = ("out",)
+
+    configuration = "ComputationGraphConfiguration"
+
+    def structure(self):
+        ends = f".addInputs({quoted(*self.inputs)})", f".setOutputs({quoted(*self.outputs)})"
+        return [".graphBuilder()", ends[0], *self.layers, ends[1]]
+
+
+def quoted(*names):
+    return ", ".join(f'"{name}"' for name in names)
+
+
+def add_layer(name, built, *inputs, preprocessor=None):
+    arguments = [quoted(name), built, preprocessor, quoted(*inputs)]
+    return f".addLayer({', '.join(filter(None, arguments))})"
+
+
+def add_vertex(name, vertex, *inputs):
+    """`vertex` is a constructor, such as MergeVertex()."""
+    return f".addVertex({quoted(name)}, new {vertex}, {quoted(*inputs)})"
+
+
+def input_type(kind):
+    """The call for a type such as convolutional(6, 5, 2), in a list of layers."""
+    return f".setInputType(InputType.{kind})"
+
+
+def input_types(*types):
+    """The same in a graph, with a type for each input."""
+    return f".setInputTypes({', '.join(f'InputType.{each}' for each in types)})"
 
 
 def layer(kind, calls="", sizes=None, arguments=""):

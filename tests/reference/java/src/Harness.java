@@ -3,6 +3,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,10 +24,12 @@ public final class Harness {
         for (int i = 0; i < jobs.size(); i++) {
             Map<String, Object> result = new LinkedHashMap<>();
             File scratch = Files.createTempFile(folder, "scratch", null).toFile();
+            System.err.println("job " + jobs.get(i).path("name").asText()); // Names a native crash.
             try {
                 run(jobs.get(i), subjects.get(i), scratch, result);
-            } catch (Exception failure) {
+            } catch (Exception | AssertionError failure) {
                 result.put("error", failure.getClass().getSimpleName() + ": " + failure.getMessage());
+                result.put("trace", Arrays.stream(failure.getStackTrace()).map(String::valueOf).toArray());
             }
             results.add(result);
         }
@@ -51,7 +54,7 @@ public final class Harness {
                 Statistics.normalize(job, subject.call(), result);
                 break;
             case "array":
-                result.put("array", Numbers.matrixJson((INDArray) subject.call()));
+                result.put("array", Numbers.arrayJson((INDArray) subject.call()));
                 break;
             default:
                 throw new IllegalArgumentException("unknown kind of job: " + job.get("kind"));

@@ -2,7 +2,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.*;
 import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.dataset.DataSet;
 import org.nd4j.shade.jackson.databind.JsonNode;
 
 /** Arrays and files as JSON. An array travels as its shape and its big-endian doubles, row by row. */
@@ -14,20 +13,27 @@ final class Numbers {
         return values;
     }
 
-    /** A fresh matrix, since DL4J may write into what it is given; null where there is none. */
-    static INDArray matrix(JsonNode array) throws IOException {
+    /** A fresh array, since DL4J may write into what it is given. A vector becomes one row. */
+    static INDArray array(JsonNode array) throws IOException {
         if (array == null || array.isNull()) {
             return null;
         }
         double[] values = values(array);
-        JsonNode shape = array.get("shape");
-        int rows = shape.size() == 1 ? 1 : shape.get(0).asInt();
-        return Adapter.matrix(values, rows, values.length / rows);
+        int[] shape = new int[array.get("shape").size()];
+        Arrays.setAll(shape, axis -> array.get("shape").get(axis).asInt());
+        return Adapter.array(values, shape.length == 1 ? new int[] {1, values.length} : shape);
     }
 
-    static DataSet batch(JsonNode batch) throws IOException {
-        return new DataSet(
-                matrix(batch.get("features")), matrix(batch.get("labels")), null, matrix(batch.get("mask")));
+    /** From one array or a list of them; null where there is none. */
+    static INDArray[] arrays(JsonNode given) throws IOException {
+        if (given == null || given.isNull()) {
+            return null;
+        }
+        INDArray[] arrays = new INDArray[given.isArray() ? given.size() : 1];
+        for (int i = 0; i < arrays.length; i++) {
+            arrays[i] = array(given.isArray() ? given.get(i) : given);
+        }
+        return arrays;
     }
 
     static double[] values(INDArray array) {
@@ -38,8 +44,15 @@ final class Numbers {
         return json(values(array));
     }
 
-    static Object matrixJson(INDArray array) {
-        return json(values(array), array.rows(), array.columns());
+    static Object arrayJson(INDArray array) {
+        int[] shape = new int[array.rank()];
+        Arrays.setAll(shape, axis -> (int) array.size(axis));
+        return json(values(array), shape);
+    }
+
+    /** One array as itself, and several as a list. */
+    static Object arraysJson(INDArray[] arrays) {
+        return arrays.length == 1 ? arrayJson(arrays[0]) : Arrays.stream(arrays).map(Numbers::arrayJson).toArray();
     }
 
     static Object json(double value) {

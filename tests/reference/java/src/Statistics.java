@@ -12,9 +12,9 @@ final class Statistics {
     /** Reflection finds the figures, since the releases keep these classes in other packages. */
     static void evaluate(JsonNode job, Object evaluation, Map<String, Object> result) throws Exception {
         Class<?> type = evaluation.getClass();
-        INDArray labels = Numbers.matrix(job.get("labels"));
+        INDArray labels = Numbers.array(job.get("labels"));
         type.getMethod("eval", INDArray.class, INDArray.class)
-                .invoke(evaluation, labels, Numbers.matrix(job.get("outputs")));
+                .invoke(evaluation, labels, Numbers.array(job.get("outputs")));
         Map<String, Object> figures = new TreeMap<>();
         for (Method method : type.getMethods()) {
             if (method.getReturnType() == double.class && method.getParameterCount() <= 1) {
@@ -56,8 +56,8 @@ final class Statistics {
 
     static void normalize(JsonNode job, Object subject, Map<String, Object> result) throws Exception {
         DataNormalization normalizer = (DataNormalization) subject;
-        normalizer.fit(Numbers.batch(job.get("fitted")));
-        DataSet data = Numbers.batch(job.get("given"));
+        normalizer.fit(new Minibatch(job.get("fitted")).single());
+        DataSet data = new Minibatch(job.get("given")).single();
         normalizer.transform(data);
         result.put("transformed", json(data));
         normalizer.revertFeatures(data.getFeatures());
@@ -74,8 +74,8 @@ final class Statistics {
 
     private static Object json(DataSet data) {
         Map<String, Object> arrays = new LinkedHashMap<>();
-        arrays.put("features", Numbers.matrixJson(data.getFeatures()));
-        arrays.put("labels", Numbers.matrixJson(data.getLabels()));
+        arrays.put("features", Numbers.arrayJson(data.getFeatures()));
+        arrays.put("labels", Numbers.arrayJson(data.getLabels()));
         return arrays;
     }
 }

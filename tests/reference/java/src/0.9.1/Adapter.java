@@ -1,12 +1,16 @@
+import java.util.Map;
 import java.util.function.DoubleConsumer;
+import org.deeplearning4j.datasets.iterator.impl.SingletonMultiDataSetIterator;
 import org.deeplearning4j.eval.Evaluation;
 import org.deeplearning4j.nn.api.Model;
+import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.deeplearning4j.optimize.api.IterationListener;
 import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.rng.Random;
-import org.nd4j.linalg.dataset.DataSet;
+import org.nd4j.linalg.dataset.MultiDataSet;
+import org.nd4j.linalg.dataset.api.iterator.MultiDataSetIterator;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.factory.RandomFactory;
 
@@ -28,11 +32,11 @@ final class Adapter {
         };
     }
 
-    static INDArray matrix(double[] values, int rows, int columns) {
-        return Nd4j.create(values, new int[] {rows, columns}, 'c');
+    static INDArray array(double[] values, int... shape) {
+        return Nd4j.create(values, shape, 'c');
     }
 
-    static void listen(MultiLayerNetwork net, DoubleConsumer scores) {
+    static void listen(Model net, DoubleConsumer scores) {
         net.setListeners(new IterationListener() {
             @Override
             public boolean invoked() {
@@ -49,14 +53,31 @@ final class Adapter {
         });
     }
 
-    /** Backpropagation alone: with the flag left on, each call would pretrain first. */
-    static void fit(MultiLayerNetwork net, DataSet data) {
+    /** With the flag left on, each call of fit would pretrain first. */
+    static void stopPretraining(MultiLayerNetwork net) {
         net.getLayerWiseConfigurations().setPretrain(false);
-        net.fit(data);
+    }
+
+    static void stopPretraining(ComputationGraph net) {
+        net.getConfiguration().setPretrain(false);
+    }
+
+    static MultiDataSetIterator iterator(MultiDataSet data) {
+        return new SingletonMultiDataSetIterator(data);
+    }
+
+    static Map<String, INDArray> activations(ComputationGraph net, boolean training) {
+        return net.feedForward(training, false, true);
+    }
+
+    static INDArray[] output(ComputationGraph net, Minibatch batch) {
+        net.setInputs(batch.features);
+        net.setLayerMaskArrays(batch.featureMasks, null);
+        return net.output(false, batch.features);
     }
 
     /** This release does not count epochs. */
-    static void endEpoch(MultiLayerNetwork net) {}
+    static void endEpoch(Model net) {}
 
     static int count(Object evaluation, int actual, int predicted) {
         return ((Evaluation) evaluation).getConfusionMatrix().getCount(actual, predicted);

@@ -1,13 +1,43 @@
-"""Why an option has no recording that dl4py must follow, and remarks on some that do.
+"""Dense networks, and what all layers share."""
 
-A key is `section/name` or `section/name.setting`; the first stands for the name's settings too.
-"""
+from tests.conformance.excuses.terms import (
+    ALL,
+    BOTH,
+    NEW,
+    OLD,
+    OURS,
+    SCORES,
+    TRAINING,
+    WRONG,
+    unchecked,
+)
 
-OURS = ("dl4py", "An extension.")
-BOTH, OLD, NEW = "0.9, 1.0", "0.9", "1.0"
-WRONG = "DL4J's is wrong ([differences](differences.md)), so it is checked against mathematics."
+LIMITS = {
+    # DL4J computes in less: constants in float32, and in one slope to six decimals.
+    "float_constants": dict.fromkeys(ALL, 1e-7),
+    "gelu_slope": dict.fromkeys(("gradient", *TRAINING), 1e-4),
+    # DL4J is wrong.
+    "autoencoder_gradient": unchecked(*TRAINING),
+    "bias_noise": unchecked("activations", "output"),
+    "conjugate_gradient": unchecked(*TRAINING),
+    "fractional_mask": unchecked("gradient", "score", *TRAINING),
+    "frozen_decay": unchecked(*TRAINING),
+    "lbfgs": unchecked(*TRAINING),
+    "leaked_rate": unchecked(*TRAINING),
+    "loss_layer_score": unchecked(*SCORES),
+    "min_max_rate": unchecked(*TRAINING),
+    "raw_features": unchecked(*TRAINING),
+    "rbm_score": unchecked("scores"),
+    "stale_gradient": unchecked(*TRAINING),
+    "stale_parameters": unchecked(*TRAINING),
+    "stale_penalty": unchecked(*TRAINING),
+    "visible_bias_remnant": unchecked(*TRAINING),
+    # These change how a case is read or compared, and excuse nothing.
+    "doubled_decay": {},
+    "overwritten_input": {},
+    "unsaved_ramp": {},
+}
 
-# key: (where it exists, why it is not checked against DL4J)
 UNCHECKED = {
     "Layers/AutoEncoder.corruptionLevel": (
         BOTH,
@@ -46,7 +76,6 @@ UNCHECKED = {
     "RBM visible units/SOFTMAX": (OLD, WRONG),
 }
 
-# Options that do not exist in just the releases that they are checked against.
 ELSEWHERE = {
     "Activations/ELU.alpha": (BOTH, "1.0.0's backward pass ignores it."),
     "Initializers/DISTRIBUTION": (BOTH, "The 1.0.0 cases pass the distribution itself."),
@@ -68,8 +97,3 @@ REMARKS = {
     "RBM visible units/GAUSSIAN": "In fine-tuning; DL4J samples them wrongly.",
     "Solvers/CONJUGATE_GRADIENT": "At one update a minibatch; beyond that DL4J's is wrong.",
 }
-
-
-def look_up(table, option):
-    section, name, setting = option
-    return table.get(f"{section}/{name}.{setting}") or table.get(f"{section}/{name}")

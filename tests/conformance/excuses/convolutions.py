@@ -1,0 +1,9 @@
+"""Convolution, pooling and normalization."""
+
+LIMITS = {}
+
+UNCHECKED = {}
+
+ELSEWHERE = {}
+
+REMARKS = {}

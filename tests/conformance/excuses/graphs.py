@@ -1,0 +1,9 @@
+"""ComputationGraph and its vertices."""
+
+LIMITS = {}
+
+UNCHECKED = {}
+
+ELSEWHERE = {}
+
+REMARKS = {}

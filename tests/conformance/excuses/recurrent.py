@@ -1,0 +1,9 @@
+"""Recurrent layers, embeddings and masks."""
+
+LIMITS = {}
+
+UNCHECKED = {}
+
+ELSEWHERE = {}
+
+REMARKS = {}
