@@ -109,3 +109,18 @@ def checked_on():
         for option in {*_used_by(config_of(record)), *_called_in(record.source)}:
             found[option].add(record.release)
     return dict(found)
+
+
+def unaccounted():
+    """The options that have neither a recording nor a reason."""
+    unchecked = [option for option in all_options() if option not in checked_on()]
+    return [option for option in unchecked if not look_up(UNCHECKED, option)]
+
+
+def key_of(option):
+    return "{}/{}.{}".format(*option).rstrip(".")
+
+
+if __name__ == "__main__":
+    logging.disable()
+    print(*map(key_of, unaccounted()), sep="\n")
