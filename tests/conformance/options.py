@@ -1,25 +1,34 @@
-"""Every option in dl4py's schema, and the releases of DL4J that the recordings check it against."""
+"""Every option in dl4py's schema, and the releases of DL4J that the recordings check it against.
 
+python -m tests.conformance.options lists those that have neither a recording nor a reason.
+"""
+
+import contextlib
 import functools
+import logging
 import re
 from collections import defaultdict
 
 from dl4py.config import activations, initializers, losses, pretrainable, regularizers, settings
-from dl4py.config.layers import Layer
+from dl4py.config.layers import Layer, Vertex
 from dl4py.config.network import RATE_POLICIES
+from dl4py.config.preprocessors import Preprocessor
 from dl4py.config.schedules import Schedule
 from dl4py.config.shapes import InputType
 from dl4py.config.solvers import Solver
 from dl4py.config.spec import Kind, Spec
 from dl4py.config.updaters import Updater
 from dl4py.config.written import Unroll, WrittenNetwork
+from dl4py.errors import ConfigError
 from tests.conformance.checker import config_of
-from tests.conformance.excuses import limit
+from tests.conformance.excuses import UNCHECKED, limit, look_up
 from tests.reference import recordings
 
 # An option is (section, name, setting), with "" as the setting of the name itself.
 FAMILIES = {
     "Layers": Layer,
+    "Vertices": Vertex,
+    "Input preprocessors": Preprocessor,
     "Activations": activations.Activation,
     "Losses": losses.Loss,
     "Initializers": initializers.WeightInit,
@@ -46,7 +55,7 @@ ENUMS = {
 }
 _SHARED = set(settings.LayerSettings.spellings().values())
 _NETWORK = set(WrittenNetwork.spellings().values())
-_OF_EVERY_LAYER = {"name", "frozen"}
+_OF_EVERY_LAYER = set(Layer.spellings().values()) - {"type"}
 
 
 def _is_shared(kind, key):
@@ -56,10 +65,17 @@ def _is_shared(kind, key):
     return issubclass(kind, Layer) and key in _OF_EVERY_LAYER
 
 
+def _section(kind):
+    """The title of the narrowest family that a class belongs to."""
+    return [title for title, family in FAMILIES.items() if issubclass(kind, family)][-1]
+
+
 def all_options():
     options = []
     for section, family in FAMILIES.items():
         for name, member in sorted(family.members.items()):
+            if _section(member) != section or not member.__module__.startswith("dl4py."):
+                continue
             member.model_rebuild()  # Until then, a field with a forward reference has no key.
             keys = [key for key in member.spellings().values() if not _is_shared(member, key)]
             keys.remove("type")
@@ -73,8 +89,7 @@ def all_options():
 def _used_by(spec, owner=None):
     """The options in a resolved config that are not at their defaults."""
     if isinstance(spec, Kind):
-        section = next(title for title, family in FAMILIES.items() if isinstance(spec, family))
-        owner = (section, spec.type)
+        owner = (_section(type(spec)), spec.type)
         yield (*owner, "")
     for attribute, value in spec:
         field = type(spec).model_fields[attribute]
@@ -95,7 +110,9 @@ def _called_in(source):
     )
     for name, arguments in re.findall(r"InputType\.(\w+)\((.*?)\)", source):
         keys = [key for key in InputType.members[name].spellings().values() if key != "type"]
-        yield from (("Input types", name, key) for key in ["", *keys[: arguments.count(",") + 1]])
+        given = keys[: len(re.findall(r"\b\d+\b", arguments))]
+        given += ["format"] if "Format." in arguments else []
+        yield from (("Input types", name, key) for key in ["", *given])
     for section, enum in [("Initializers", "WeightInit"), ("Losses", "LossFunction")]:
         yield from ((section, name, "") for name in re.findall(rf"\b{enum}\.([A-Z_]+)\)", source))
 
@@ -106,8 +123,9 @@ def checked_on():
     cases = [case for case in recordings.cases() if limit(case, "parameters", 0) < 1]
     found = defaultdict(set)
     for record in cases + recordings.records("initializers") + recordings.records("noise"):
-        for option in {*_used_by(config_of(record)), *_called_in(record.source)}:
-            found[option].add(record.release)
+        with contextlib.suppress(ConfigError):  # One that cannot be read checks nothing.
+            for option in {*_used_by(config_of(record)), *_called_in(record.source)}:
+                found[option].add(record.release)
     return dict(found)
 
 

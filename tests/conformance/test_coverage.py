@@ -2,31 +2,31 @@
 
 import re
 
+from dl4py.config.layers import Vertex
 from dl4py.config.preprocessing import Normalizer
 from dl4py.config.spec import Kind
 from tests.conformance import compatibility
-from tests.conformance.excuses import ELSEWHERE, LIMITS, REMARKS, UNCHECKED, look_up
-from tests.conformance.options import FAMILIES, all_options, checked_on
+from tests.conformance.excuses import ELSEWHERE, LIMITS, REMARKS, UNCHECKED
+from tests.conformance.options import FAMILIES, all_options, key_of, unaccounted
 from tests.reference import recordings
 from tests.shared import ROOT
 
 
 def test_every_option_has_a_case_or_a_reason():
-    unchecked = [option for option in all_options() if option not in checked_on()]
-    assert [option for option in unchecked if not look_up(UNCHECKED, option)] == []
+    assert unaccounted() == []
 
 
 def test_every_family_of_the_schema_is_walked():
     families = {
         each for each in Kind.__subclasses__() if each.__module__.startswith("dl4py.config")
     }
-    assert families == {*FAMILIES.values(), Normalizer}
+    assert families == {*FAMILIES.values(), Normalizer} - {Vertex}
     recorded = {record.name for record in recordings.records("normalizers")}
     assert set(Normalizer.members) <= recorded
 
 
 def test_every_reason_names_an_option():
-    keys = {f"{section}/{name}.{setting}".rstrip(".") for section, name, setting in all_options()}
+    keys = set(map(key_of, all_options()))
     assert {*UNCHECKED, *ELSEWHERE, *REMARKS} - keys == set()
 
 
