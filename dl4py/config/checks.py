@@ -1,14 +1,17 @@
 """Mistakes that lie in how settings combine, not in any one of them."""
 
-from dl4py.config.layers import Layer, Scored, Shape, SizedLayer, WeightedLayer
+from dl4py.config.layers import Layer, Scored, SizedLayer, WeightedLayer
 from dl4py.config.losses import BinaryCrossEntropy, CrossEntropy, WeightedLoss
 from dl4py.config.mistakes import Mistakes
 from dl4py.config.pretrainable import Composite, VariationalAutoencoder
+from dl4py.config.shapes import RANK_NAMES, Shape
 from dl4py.config.solvers import Traingdx
 from dl4py.config.written import WrittenNetwork
 
 MOST_LAYERS = 10_000
 MOST_PARAMETERS = 1_000_000_000
+
+NOT_A_GRAPH = "belongs to a graph; name the network's inputs, as in `inputs: [in]`, to make it one"
 
 # DL4J's list of activations that leave 0 to 1 is older than these.
 _UNKNOWN_TO_VALIDATION = ("GELU", "MISH")
@@ -30,21 +33,33 @@ def check_network(network: WrittenNetwork, mistakes: Mistakes) -> None:
             mistakes.at(network.spellings()[name]).add(f"is missing; the {policy} policy needs it")
     if not 1 <= len(network.layers) <= MOST_LAYERS:
         mistakes.at("layers").add(f"should list from 1 to {MOST_LAYERS:,} layers")
+    input_count = len(network.inputs) if network.inputs else 1
+    if network.input_types and len(network.input_types) != input_count:
+        mistakes.at("setInputTypes").add(f"should list one type for each of {input_count} inputs")
+    for name in ("outputs", "topological_order") if not network.inputs else ():
+        if network.states(name):
+            mistakes.at(network.spellings()[name]).add(NOT_A_GRAPH)
     if not network.minimize:
         mistakes.note("minimize has no effect, as in DL4J.")
     if network.leakyrelu_alpha is not None:
         mistakes.note("leakyreluAlpha is ignored, as in DL4J; give LEAKYRELU an alpha instead.")
 
 
-def check_sizes(layer: Layer, incoming: Shape | None, is_first: bool, mistakes: Mistakes) -> None:
-    if not isinstance(layer, SizedLayer):
-        return
-    if layer.n_in is None and is_first:
-        mistakes.at("nIn").add("is missing; give the number of input features, or setInputType")
-    elif incoming and incoming != (layer.n_in,):
+def check_sizes(layer: Layer, incoming: Shape | None, is_fed: bool, mistakes: Mistakes) -> None:
+    """Without `is_fed`, an unknown size may be the result of an earlier mistake."""
+    wanted = layer.input_shape
+    if incoming and wanted and len(incoming) != len(wanted):
+        mistakes.add(
+            f"{layer.type} takes {RANK_NAMES[len(wanted)]}, but {RANK_NAMES[len(incoming)]} reach "
+            "it; give it an inputPreProcessor, or state another setInputType"
+        )
+    elif isinstance(layer, SizedLayer) and layer.n_in is None:
+        if is_fed:
+            mistakes.at("nIn").add("is missing; give the number of input features, or setInputType")
+    elif incoming and wanted and not Shape.of(wanted.features).admits([incoming.features]):
         mistakes.at("nIn").add(
-            f"is {layer.n_in}, but {incoming[0]} values reach this layer; "
-            f"set it to {incoming[0]} or leave it out"
+            f"is {wanted.features}, but {incoming.features} values reach this layer; "
+            f"set it to {incoming.features} or leave it out"
         )
 
 
@@ -55,8 +70,8 @@ def check_layer(
         _check_weights(layer, network, mistakes)
     if isinstance(layer, VariationalAutoencoder):
         _check_columns(layer, mistakes)
-    if isinstance(layer, Scored) and output:
-        _check_loss(layer, output[0], network, mistakes)
+    if isinstance(layer, Scored) and output and output.features:
+        _check_loss(layer, output.features, network, mistakes)
 
 
 def _check_weights(layer: WeightedLayer, network: WrittenNetwork, mistakes: Mistakes) -> None:

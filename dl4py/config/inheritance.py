@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from dl4py.config.activations import IDENTITY, SIGMOID, SOFTMAX
+from dl4py.config.activations import SIGMOID, SOFTMAX
 from dl4py.config.initializers import STANDARD_NORMAL
-from dl4py.config.layers import ActivationLayer, Layer, LossLayer, Output, Scored, WeightedLayer
+from dl4py.config.layers import ActivationLayer, Layer, Scored, WeightedLayer
 from dl4py.config.losses import MCXENT, UNCLIPPED_XENT, BinaryCrossEntropy, Loss, loss_suiting
 from dl4py.config.mistakes import Mistakes
 from dl4py.config.pretrainable import RBM, Pretrainable, Tied, activation_of
@@ -14,6 +14,7 @@ from dl4py.config.settings import LayerSettings, Shortcuts
 from dl4py.config.spec import Spec
 from dl4py.config.written import WrittenNetwork
 
+_INHERITED = (*LayerSettings.model_fields, "convolution_mode")
 _PENALTIES = ("l1", "l2", "l1_bias", "l2_bias")
 # A layer with any constraint of its own inherits none.
 _CONSTRAINTS = ("constrain_weights", "constrain_bias", "constrain_all_parameters")
@@ -44,7 +45,7 @@ def inherit(written: Layer, network: WrittenNetwork, mistakes: Mistakes) -> Laye
         layer = layer.but(loss_function=_reconstruction_loss(layer, mistakes))
     if isinstance(layer, Scored):
         layer = layer.but(loss_function=_output_loss(layer, network, mistakes))
-    return layer
+    return layer.settled(network.dl4j, mistakes)
 
 
 def note_overridden(network: WrittenNetwork, mistakes: Mistakes) -> None:
@@ -73,21 +74,15 @@ def _inherited(layer: Layer, network: WrittenNetwork, mistakes: Mistakes) -> dic
     offered = {
         name: value
         for name, value in _stated(network).items()
-        if name in LayerSettings.model_fields and name in type(layer).model_fields
+        if name in _INHERITED and name in type(layer).model_fields
     }
     own = _stated(layer)
     if offered.pop("constrain_all_parameters", None):
         mistakes.note("A network-wide constrainAllParameters does nothing, as in DL4J.")
     if any(own.get(name) for name in _CONSTRAINTS):
         offered = {name: value for name, value in offered.items() if name not in _CONSTRAINTS}
-    if isinstance(layer, LossLayer):
-        return {}
-    if network.dl4j == "0.9":
-        if isinstance(layer, ActivationLayer):
-            offered["activation"] = IDENTITY
-    else:
-        if isinstance(layer, Output):
-            offered["activation"] = SOFTMAX
+    offered |= layer.builder_defaults(network.dl4j)
+    if network.dl4j == "1.0":
         if "dist" in own:
             offered.pop("weight_init", None)
         if "weight_init" in own and own["weight_init"].type != "DISTRIBUTION":

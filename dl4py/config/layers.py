@@ -1,18 +1,24 @@
 """The description of a layer, and the layers of plain feed-forward networks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator
 
-from dl4py.config.activations import IDENTITY, SIGMOID, Activation
+from dl4py.config.activations import IDENTITY, SIGMOID, SOFTMAX, Activation
 from dl4py.config.losses import MCXENT, Loss
+from dl4py.config.mistakes import Mistakes
+from dl4py.config.preprocessors import Preprocessor
 from dl4py.config.regularizers import Noise
 from dl4py.config.settings import LayerSettings
+from dl4py.config.shapes import ANY, Shape
 from dl4py.config.spec import Count, Kind, Natural, Number, Spec, fold, shown
 
-# The size of one example, without the batch axis.
-Shape = tuple[int, ...]
+Names = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda written: [written] if isinstance(written, str) else written),
+    Field(min_length=1),
+]
 
 
 class Piece(NamedTuple):
@@ -22,8 +28,9 @@ class Piece(NamedTuple):
     """
 
     name: str
-    shape: Shape
-    role: Literal["weight", "bias"]
+    shape: tuple[int, ...]
+    role: Literal["weight", "bias", "statistic"]
+    """A statistic is measured and not learned: to torch it is a buffer."""
     pretraining_only: bool = False
 
 
@@ -37,8 +44,13 @@ def _frozen(written: Any) -> bool | str:
 
 class Layer(Kind):
     suffix: ClassVar[str] = "Layer"
+    # Whether as many features, or channels, come out as go in.
+    keeps_features: ClassVar[bool] = True
 
     name: str | None = None
+    inputs: Names | None = None
+    """In a graph, what feeds this layer; by default, the entry above it."""
+    input_pre_processor: Preprocessor | None = None
     frozen: Annotated[bool | str, PlainValidator(_frozen)] = False
     """As DL4J's FrozenLayer, which also stops the gradient, or FrozenLayerWithBackprop."""
 
@@ -52,9 +64,32 @@ class Layer(Kind):
                 written = {**written["layer"], **rest, "frozen": frozen}
         return super().expand(written)
 
-    def fed(self, shape: Shape | None) -> Self:
-        """This layer with its input size filled in from what reaches it, where that is known."""
+    def builder_defaults(self, dl4j: str) -> dict[str, Any]:
+        """The settings that DL4J's builder gives this layer, so that it does not inherit them."""
+        return {}
+
+    def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
+        """This layer, once it has inherited, with the rules particular to its type applied."""
         return self
+
+    @property
+    def input_shape(self) -> Shape | None:
+        """What its own settings say of its input. None if it takes any rank."""
+        return None
+
+    def arriving(self, shapes: Sequence[Shape | None]) -> Shape | None:
+        """What it gets to work on, given the shapes of its inputs."""
+        (shape,) = shapes
+        if preprocessor := self.input_pre_processor:
+            return preprocessor.output_shape(shape or preprocessor.input_shape)
+        return shape
+
+    def fed(self, shape: Shape | None) -> Self:
+        """This layer with what follows from its input filled in, such as nIn."""
+        return self
+
+    def check(self, shapes: Sequence[Shape | None], mistakes: Mistakes) -> None:
+        """Record why this layer cannot take inputs of these shapes."""
 
     def output_shape(self, shape: Shape | None) -> Shape | None:
         return shape
@@ -64,8 +99,17 @@ class Layer(Kind):
         return ()
 
 
+class Vertex(Layer):
+    """A node of a graph that has no parameters, and may take several inputs."""
+
+    def arriving(self, shapes: Sequence[Shape | None]) -> Shape | None:
+        return shapes[0]
+
+
 class SizedLayer(Layer):
     """A layer that maps nIn features to nOut."""
+
+    keeps_features: ClassVar[bool] = False
 
     n_in: Count | None = None
     n_out: Count
@@ -75,11 +119,15 @@ class SizedLayer(Layer):
         assert self.n_in is not None, "resolving fills in nIn"
         return self.n_in
 
-    def fed(self, shape: Shape | None) -> Self:
-        return self.but(n_in=shape[0]) if shape and self.n_in is None else self
+    @property
+    def input_shape(self) -> Shape | None:
+        return Shape.of(self.n_in or ANY)
 
-    def output_shape(self, shape: Shape | None) -> Shape:
-        return (self.n_out,)
+    def fed(self, shape: Shape | None) -> Self:
+        return self.but(n_in=shape.features or None) if shape and self.n_in is None else self
+
+    def output_shape(self, shape: Shape | None) -> Shape | None:
+        return Shape.of(self.n_out)
 
 
 class WeightedLayer(LayerSettings, SizedLayer):
@@ -116,23 +164,34 @@ class Scored(Spec):
 
 
 class Output(Scored, Dense, names="Output"):
-    pass
+    def builder_defaults(self, dl4j: str) -> dict[str, Any]:
+        return {"activation": SOFTMAX} if dl4j == "1.0" else {}
 
 
-class _Parameterless(Layer):
+class Parameterless(Layer):
     """DL4J's builders take sizes for these layers, and have no use for them."""
 
     inert_keys: ClassVar[tuple[str, ...]] = ("nIn", "nOut")
 
 
-class LossLayer(Scored, _Parameterless, names="Loss"):
+class LossLayer(Scored, Parameterless, names="Loss"):
     activation: Activation = IDENTITY
 
+    def builder_defaults(self, dl4j: str) -> dict[str, Any]:
+        return {"activation": IDENTITY}
 
-class ActivationLayer(_Parameterless, names="Activation"):
+    @property
+    def input_shape(self) -> Shape | None:
+        return Shape.of(ANY)
+
+
+class ActivationLayer(Parameterless, names="Activation"):
     activation: Activation = SIGMOID
     drop_out: Noise | None = None
 
+    def builder_defaults(self, dl4j: str) -> dict[str, Any]:
+        return {"activation": IDENTITY} if dl4j == "0.9" else {}
 
-class DropoutLayer(_Parameterless, names="Dropout"):
+
+class DropoutLayer(Parameterless, names="Dropout"):
     drop_out: Noise | None = None

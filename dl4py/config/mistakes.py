@@ -36,6 +36,11 @@ class Mistakes:
     def add(self, text: str) -> None:
         self.found.append((self.place, text))
 
+    @property
+    def is_full(self) -> bool:
+        """Whether more have been found than will be listed."""
+        return len(self.found) > MOST_LISTED
+
     def note(self, text: str) -> None:
         """Keep a remark until the file is known to be sound. Layers may repeat it freely."""
         if text not in self.notices:

@@ -7,10 +7,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from dl4py.config.layers import Layer, Piece, Scored, Shape, SizedLayer
+from dl4py.config.layers import Layer, Names, Piece, Scored, Vertex
 from dl4py.config.pretrainable import Pretrainable
+from dl4py.config.shapes import InputType, Shape
 from dl4py.config.solvers import STOCHASTIC_GRADIENT_DESCENT, Solver
 from dl4py.config.spec import Count, Integer, NonNegative, Number, Positive, Spec, one_of, shown
+from dl4py.config.wiring import Wiring
 
 RATE_POLICIES = (
     "None",
@@ -52,6 +54,17 @@ class NetworkSettings(Spec):
     lr_policy_steps: Positive | None = None
     lr_policy_power: Number | None = None
     validate_output_layer_config: bool = True
+    backprop_type: Annotated[str, one_of("Standard", "TruncatedBPTT")] | None = None
+    tbptt_forward_length: Count | None = Field(None, alias="tBPTTForwardLength")
+    tbptt_backward_length: Count | None = Field(None, alias="tBPTTBackwardLength")
+    set_input_types: tuple[InputType, ...] | None = None
+    """One for each input. Resolving keeps them where they say more than the layers do."""
+    inputs: Names | None = None
+    """Naming its inputs makes a network a ComputationGraph."""
+    outputs: Names | None = None
+    """By default, the layers that feed no other."""
+    topological_order: Names | None = None
+    """The order of the flat parameters, where it is not the one that DL4J works out."""
 
 
 class NetworkConfig(NetworkSettings):
@@ -60,39 +73,92 @@ class NetworkConfig(NetworkSettings):
     layers: tuple[Layer, ...]
 
     @property
-    def wiring(self) -> tuple[tuple[int, ...], ...]:
-        """For each layer, the positions of its inputs in `[input, each layer's output]`."""
-        return tuple((index,) for index in range(len(self.layers)))
+    def wiring(self) -> Wiring:
+        if not self.inputs:
+            return Wiring.chain(len(self.layers))
+        layers = [(layer.name or "", layer.inputs or ()) for layer in self.layers]
+        return Wiring.by_name(self.inputs, layers, self.outputs or (), self.topological_order)
+
+    @property
+    def input_shapes(self) -> list[Shape | None]:
+        if self.set_input_types:
+            return [input_type.shape for input_type in self.set_input_types]
+        wiring = self.wiring
+        return [self._wanted_of(position, wiring) for position in range(wiring.input_count)]
+
+    def _wanted_of(self, position: int, wiring: Wiring) -> Shape | None:
+        """What the first layers that care ask of an input, looking past those that keep shapes."""
+        alike, found = {position}, None
+        for index in wiring.order:
+            layer = self.layers[index]
+            if isinstance(layer, Vertex) or alike.isdisjoint(wiring.sources[index]):
+                continue
+            wanted = layer.input_shape
+            if preprocessor := layer.input_pre_processor:
+                before = preprocessor.input_shape
+                keeps_features = preprocessor.keeps_features
+                wanted = before.but(wanted.features) if wanted and keeps_features else before
+            if wanted and wanted.features:
+                return found.but(wanted.features) if found else wanted
+            found = found or wanted
+            if layer.keeps_features and not preprocessor:
+                alike.add(wiring.position(index))
+        return found
 
     @property
     def input_shape(self) -> Shape | None:
-        sized = (layer for layer in self.layers if isinstance(layer, SizedLayer))
-        return next(((layer.fan_in,) for layer in sized), None)
+        """Of the first input."""
+        return self.input_shapes[0]
 
     def shapes(self) -> list[Shape | None]:
-        """The shapes of `[input, each layer's output]`."""
-        shapes = [self.input_shape]
-        for layer, (source,) in zip(self.layers, self.wiring, strict=True):
-            shapes.append(layer.output_shape(shapes[source]))
+        """The shapes of `[*inputs, each layer's output]`."""
+        wiring = self.wiring
+        shapes = self.input_shapes + [None] * len(self.layers)
+        for index in wiring.order:
+            layer = self.layers[index]
+            arriving = layer.arriving([shapes[source] for source in wiring.sources[index]])
+            shapes[wiring.position(index)] = layer.output_shape(arriving or layer.input_shape)
         return shapes
 
     @property
+    def layer_shapes(self) -> list[Shape | None]:
+        """Of each layer's output."""
+        return self.shapes()[-len(self.layers) :]
+
+    @property
+    def output_shapes(self) -> list[Shape | None]:
+        shapes = self.layer_shapes
+        return [shapes[index] for index in self.wiring.outputs]
+
+    @property
+    def output_shape(self) -> Shape | None:
+        """Of the first output."""
+        return self.output_shapes[0]
+
+    @property
+    def output_layers(self) -> list[Scored]:
+        """The layers that give the outputs, if all of them have a loss."""
+        layers = [self.layers[index] for index in self.wiring.outputs]
+        scored: list[Scored] = [layer for layer in layers if isinstance(layer, Scored)]
+        return scored if len(scored) == len(layers) else []
+
+    @property
     def output_layer(self) -> Scored | None:
-        last = self.layers[-1]
-        return last if isinstance(last, Scored) else None
+        """The first of them."""
+        return next(iter(self.output_layers), None)
 
     @property
     def pretrainable(self) -> dict[int, Pretrainable]:
         return {
             index: layer
-            for index, layer in enumerate(self.layers)
-            if isinstance(layer, Pretrainable) and not layer.frozen
+            for index in self.wiring.order
+            if isinstance(layer := self.layers[index], Pretrainable) and not layer.frozen
         }
 
     def pieces(self) -> Iterator[tuple[int, Piece]]:
         """Every parameter array with its layer's index, in the order of DL4J's flat vector."""
-        for index, layer in enumerate(self.layers):
-            for piece in layer.pieces():
+        for index in self.wiring.order:
+            for piece in self.layers[index].pieces():
                 yield index, piece
 
     @property

@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from dl4py.config.layers import Layer, Shape
+from dl4py.config.layers import Layer
 from dl4py.config.network import NetworkConfig
+from dl4py.config.shapes import Shape
 from dl4py.config.spec import as_written
 
 LAYER_HEADS = ("", "Layer", "In", "Out", "Parameters")
@@ -13,12 +14,13 @@ LAYER_HEADS = ("", "Layer", "In", "Out", "Parameters")
 
 def layer_rows(config: NetworkConfig) -> list[tuple[str, ...]]:
     """A row under `LAYER_HEADS` for each layer, and one for their total."""
-    shapes = config.shapes()
+    shapes, wiring = config.shapes(), config.wiring
     rows: list[tuple[str, ...]] = []
-    for index, (layer, sources) in enumerate(zip(config.layers, config.wiring, strict=True)):
+    for index, (layer, sources) in enumerate(zip(config.layers, wiring.sources, strict=True)):
         count = sum(math.prod(piece.shape) for piece in layer.pieces())
         incoming = ", ".join(_shape(shapes[source]) for source in sources)
-        rows.append((str(index), layer.type, incoming, _shape(shapes[index + 1]), f"{count:,}"))
+        outgoing = _shape(shapes[wiring.position(index)])
+        rows.append((str(index), layer.type, incoming, outgoing, f"{count:,}"))
     return [*rows, ("", "Total", "", "", f"{config.parameter_count:,}")]
 
 
@@ -48,7 +50,7 @@ def spelled_groups(groups: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[st
 
 
 def _shape(shape: Shape | None) -> str:
-    return "×".join(map(str, shape)) if shape else "any"
+    return shape.spelled() if shape else "any"
 
 
 def _settings(layer: Layer) -> dict[str, Any]:

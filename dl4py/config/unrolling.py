@@ -1,5 +1,6 @@
 """Decoders that mirror an encoder, as in Hinton and Salakhutdinov (2006)."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from dl4py.config.layers import Dense, Layer
@@ -26,10 +27,10 @@ def decoder_for(encoder: list[Layer], unroll: Unroll, mistakes: Mistakes) -> lis
     return decoder[::-1]
 
 
-def check_mirror(layer: Layer, below: list[Layer], mistakes: Mistakes) -> None:
+def check_mirror(layer: Layer, below: Mapping[int, Layer], mistakes: Mistakes) -> None:
     if not isinstance(layer, Dense) or layer.mirror_of is None:
         return
-    mirrored = below[layer.mirror_of] if layer.mirror_of < len(below) else None
+    mirrored = below.get(layer.mirror_of)
     if not isinstance(mirrored, Tied):
         mistakes.at("mirrorOf").add("should be the index of an earlier RBM or AutoEncoder")
     elif (layer.n_in, layer.n_out) != (mirrored.n_out, mirrored.n_in) or not layer.has_bias:

@@ -1,31 +1,14 @@
 """The network block as people write it, before layers inherit from it."""
 
-import math
 from typing import Any, ClassVar
 
 from pydantic import field_validator
 
-from dl4py.config.layers import Shape
 from dl4py.config.losses import Loss
 from dl4py.config.network import NetworkSettings
 from dl4py.config.settings import LayerSettings, Pretraining
-from dl4py.config.spec import Count, Kind, Number, Spec
-
-
-class InputType(Kind):
-    @property
-    def shape(self) -> Shape:
-        return (math.prod(self.options.values()),)
-
-
-class FeedForward(InputType, names="feedForward"):
-    size: Count
-
-
-class FlatImage(InputType, names="convolutionalFlat"):
-    height: Count
-    width: Count
-    channels: Count
+from dl4py.config.shapes import ConvolutionMode, InputType
+from dl4py.config.spec import Number, Spec
 
 
 class Unroll(Spec):
@@ -46,12 +29,17 @@ class WrittenNetwork(LayerSettings, NetworkSettings):
     layers: tuple[Any, ...]
     """Validated one by one, so that a mistake in one hides none in another."""
     set_input_type: InputType | None = None
+    convolution_mode: ConvolutionMode = "Truncate"
     pretraining: Pretraining = Pretraining.model_construct()
     unroll: Unroll | None = None
     regularization: bool | None = None
     use_drop_connect: bool = False
     minimize: bool = True
     leakyrelu_alpha: Number | None = None
+
+    @property
+    def input_types(self) -> tuple[InputType, ...] | None:
+        return (self.set_input_type,) if self.set_input_type else self.set_input_types
 
     @field_validator("unroll", mode="before")
     @classmethod

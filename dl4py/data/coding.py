@@ -36,8 +36,8 @@ def decode(net: Network, codes: Any, layer: int | None = None) -> Tensor:
     """
     index = code_layer(net, layer)
     given = codes if isinstance(codes, Rows) else from_arrays("The codes", codes)
-    shape = net.config.shapes()[index + 1]
-    if shape and given.x.shape[1:] != shape:
+    shape = net.config.layer_shapes[index]
+    if shape and not shape.admits(given.x.shape[1:]):
         raise ConfigError(
             f"{given.source} has {given.x[0].numel()} values in each row, but layers[{index}] "
             f"makes {math.prod(shape)}; give the layer that they were encoded with"
@@ -130,7 +130,7 @@ def _in_parts(net: Network, function: Callable[[Tensor], Tensor], x: Tensor) -> 
 
 
 def _up(net: Network, index: int, x: Tensor) -> Tensor:
-    return net.feed_forward(x, index + 1)[-1]
+    return net.layers[index](net.input_of(index, x))
 
 
 def _down(net: Network, index: int, x: Tensor) -> Tensor:

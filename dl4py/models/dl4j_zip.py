@@ -43,7 +43,7 @@ def save_dl4j(net: Network, path: Path) -> None:
         # Its statistics are of summed gradients, and would mislead an updater that gets means.
         differences.append("the updater starts afresh")
         has_state = False
-    pieces = [net.layers[index].get_parameter(piece.name) for index, piece in config.pieces()]
+    pieces = net.arrays()
     flat = torch.cat([torch.empty(0), *(piece.detach().cpu().flatten() for piece in pieces)])
     slots = _complete_slots(net, Layout(config), dtype) if has_state else {}
     model = SavedModel(config, flat.to(dtype).numpy(), slots, state.iteration, state.epoch, saved)

@@ -1,5 +1,15 @@
 """Layers, activations, losses, initializers, the network, and the translator."""
 
+from dl4py.nn import (  # noqa: F401 (importing them registers their layers)
+    convolutions,
+    embeddings,
+    normalization,
+    pooling,
+    recurrent,
+    resizing,
+    sequence_outputs,
+    vertices,
+)
 from dl4py.nn.autoencoder import AutoEncoder
 from dl4py.nn.layers import Dense, Layer, Output
 from dl4py.nn.network import Network

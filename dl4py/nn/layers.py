@@ -9,9 +9,11 @@ from torch.nn import functional as F
 from dl4py.config import layers as configs
 from dl4py.config.activations import IDENTITY
 from dl4py.nn.activations import Activation
+from dl4py.nn.context import ALONE, Context
 from dl4py.nn.initializers import initialize_linear
 from dl4py.nn.losses import Loss
 from dl4py.nn.noise import InputNoise, ParameterNoise
+from dl4py.nn.preprocessors import Preprocessor
 
 
 class Layer(nn.Module):
@@ -34,6 +36,8 @@ class Layer(nn.Module):
         super().__init__()
         self.config = config
         drop_out = getattr(config, "drop_out", None)
+        preprocessor = config.input_pre_processor
+        self.preprocessor = Preprocessor(preprocessor) if preprocessor else None
         self.dropout = InputNoise(drop_out) if drop_out else None
         self.activation = Activation(getattr(config, "activation", IDENTITY))
         for piece in config.pieces():
@@ -46,9 +50,16 @@ class Layer(nn.Module):
             if not hasattr(owner, step):
                 owner.add_module(step, nn.Module())
             owner = owner.get_submodule(step)
+        if piece.role == "statistic":
+            owner.register_buffer(name, torch.empty(piece.shape))
+            return
         # Backprop never reaches a pretraining-only piece, and DDP refuses unused parameters.
         learns = not (piece.pretraining_only or self.config.frozen)
         owner.register_parameter(name, nn.Parameter(torch.empty(piece.shape), learns))
+
+    def array(self, piece: configs.Piece) -> Tensor:
+        is_buffer = piece.role == "statistic"
+        return self.get_buffer(piece.name) if is_buffer else self.get_parameter(piece.name)
 
     def initialize(self, generator: Generator) -> None:
         """Fill the parameters with their first values."""
@@ -56,14 +67,26 @@ class Layer(nn.Module):
     def transform(self, x: Tensor) -> Tensor:
         return x
 
-    def pre_output(self, x: Tensor) -> Tensor:
+    def pre_output(self, x: Tensor, context: Context = ALONE) -> Tensor:
         return self.transform(x if self.dropout is None else self.dropout(x))
 
-    def forward(self, x: Tensor) -> Tensor:
-        return self.activation(self.pre_output(x))
+    def forward(self, x: Any, context: Context = ALONE) -> Tensor:
+        """`x` has been through the layer's preprocessor, which is the network's to apply."""
+        return self.activation(self.pre_output(x, context))
+
+    def mask_after(self, context: Context) -> Tensor | None:
+        """The mask of this layer's output, in a pass that has masks."""
+        return context.mask
 
     def train(self, mode: bool = True) -> Self:
         return super().train(mode and not self.config.frozen)
+
+
+class Vertex(Layer):
+    """A node of a graph. It is called with the list of its inputs."""
+
+    def forward(self, x: Any, context: Context = ALONE) -> Tensor:
+        raise NotImplementedError
 
 
 class Affine(Layer):
@@ -122,8 +145,10 @@ class Scored(Layer):
         super().__init__(config)
         self.loss = Loss(config.loss_function)
 
-    def summed_loss(self, x: Tensor, labels: Tensor, mask: Tensor | None) -> Tensor:
-        return self.loss(self.pre_output(x), self.activation, labels, mask)
+    def summed_loss(
+        self, x: Tensor, labels: Tensor, mask: Tensor | None, context: Context = ALONE
+    ) -> Tensor:
+        return self.loss(self.pre_output(x, context), self.activation, labels, mask)
 
 
 class Output(Scored, Dense, translates=configs.Output):

@@ -1,6 +1,6 @@
 """A DL4J network as an ordinary torch module."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from dl4py.config import NetworkConfig
 from dl4py.config.preprocessing import Preprocessing
 from dl4py.errors import ConfigError
+from dl4py.nn.flow import Flow, Masks, Route, Tensors, each_of, one_or_all
 from dl4py.nn.layers import Layer, Scored
 from dl4py.nn.progress import Progress
 
@@ -28,53 +29,85 @@ class Network(nn.Module):
         self.layers: list[Layer] = nn.ModuleList(  # type: ignore[assignment]
             Layer.translations[type(layer)](layer) for layer in config.layers
         )
-        self._wiring = config.wiring
-        self._input_shape = config.input_shape
-        self._stops_gradient = [layer.frozen is True for layer in config.layers]
+        self._route = Route(config)
+        self.rnn_state: dict[str, Tensor] = {}
+        """What the recurrent layers remember between calls of `rnn_time_step`."""
         self.register_load_state_dict_post_hook(_count_as_pretrained)
         self.to(torch.float64 if config.data_type == "DOUBLE" else torch.float32).train()
 
-    def forward(self, x: Tensor) -> Tensor:
-        """The output after the last activation. Like any module it follows train and eval mode."""
-        return self.feed_forward(x)[-1]
+    def forward(self, *inputs: Tensor, mask: Masks = None) -> Any:
+        """The output after the last activation, or a tuple of several. It follows train and eval.
 
-    def feed_forward(self, x: Tensor, layer_count: int | None = None) -> list[Tensor]:
-        """`[x, each layer's output]`, for all layers or the first `layer_count`."""
-        if self._input_shape and x.shape[1:] != self._input_shape:
-            raise ConfigError(
-                f"The input has shape {list(x.shape)}, but the network takes "
-                f"[rows, {', '.join(map(str, self._input_shape))}]; reshape it, or change nIn"
-            )
-        outputs = [x]
-        for index, layer in enumerate(self.layers):
-            if index == layer_count:
-                break
-            output = layer(*[outputs[source] for source in self._wiring[index]])
-            outputs.append(output.detach() if self._stops_gradient[index] else output)
-        return outputs
+        `mask` is [N, T], and 0 where a sequence is padding; several inputs take one each.
+        """
+        return self._flow(inputs, mask).results()
 
-    def input_of(self, index: int, x: Tensor) -> Tensor:
-        """What reaches one layer."""
-        return self.feed_forward(x, index)[self._wiring[index][0]]
+    def feed_forward(self, *inputs: Tensor, mask: Masks = None) -> list[Tensor]:
+        """`[*inputs, each layer's output]`."""
+        return self._flow(inputs, mask).run(self._route.wiring.order).activations
 
-    def pre_output(self, x: Tensor) -> Tensor:
+    def input_of(self, index: int, *inputs: Tensor, mask: Masks = None) -> Tensor:
+        """What reaches one layer, after its preprocessor."""
+        return self._flow(inputs, mask).run(self._route.wiring.feeding(index)).arriving(index)[0]
+
+    def pre_output(self, *inputs: Tensor, mask: Masks = None) -> Any:
         """The output before the last activation: the logits that torch's losses take."""
-        return self.layers[-1].pre_output(self.input_of(len(self.layers) - 1, x))
+        ends = self._flow(inputs, mask).ends()
+        return one_or_all([layer.pre_output(x, context) for layer, x, context in ends])
 
-    def output(self, x: Any) -> Tensor:
-        """DL4J's `output()`: inference on a tensor or array, whatever mode the network is in."""
+    def output(self, *inputs: Any, mask: Any = None) -> Any:
+        """DL4J's `output()`: inference on tensors or arrays, whatever mode the network is in."""
         with self.inference():
-            return self(torch.as_tensor(x, dtype=self.dtype, device=self.device))
+            return self(*self._as_tensors(inputs), mask=self._as_tensors(mask, len(inputs)))
 
-    def loss(self, x: Tensor, y: Tensor, mask: Tensor | None = None) -> Tensor:
+    def rnn_time_step(self, *inputs: Any) -> Any:
+        """As `output`, with the recurrent layers going on from where the last call left them."""
+        with self.inference():
+            return self._flow(self._as_tensors(inputs), None, self.rnn_state).results()
+
+    def rnn_clear_previous_state(self) -> None:
+        self.rnn_state.clear()
+
+    def loss(
+        self,
+        x: Tensors,
+        y: Tensors,
+        mask: Masks = None,
+        feature_mask: Masks = None,
+        state: dict[str, Tensor] | None = None,
+    ) -> Tensor:
         """The configured loss, averaged over the rows. l1 and l2 are the updater's to apply.
 
-        `y` has the output's shape, or holds class indices. `mask` is [N, 1] or [N, nOut].
+        `y` has the output's shape, or holds class indices. `mask` is [N, 1] or [N, nOut], and for
+        sequences [N, T] or [N, nOut, T]. A graph takes a tuple wherever it has several of a thing.
+        Recurrent layers start from `state`, and leave theirs in it.
         """
-        last = self.layers[-1]
-        if not isinstance(last, Scored):
-            raise ConfigError("The network has no loss; end it with an Output or Loss layer")
-        return last.summed_loss(self.input_of(len(self.layers) - 1, x), y, mask) / x.shape[0]
+        flow = self._flow(each_of(x), feature_mask, state)
+        count = len(self._route.wiring.outputs)
+        labels, masks = each_of(y, count, "labels"), each_of(mask, count, "label masks")
+        total = None
+        for (layer, arriving, context), *targets in zip(flow.ends(), labels, masks, strict=True):
+            if not isinstance(layer, Scored):
+                raise ConfigError("The network has no loss; end it with an Output or Loss layer")
+            loss = layer.summed_loss(arriving, targets[0], targets[1], context)
+            total = loss if total is None else total + loss
+        assert total is not None
+        return total / flow.context.rows
+
+    def _flow(
+        self, inputs: Sequence[Tensor], masks: Masks, state: dict[str, Tensor] | None = None
+    ) -> Flow:
+        return Flow(self._route, list(self.layers), inputs, masks, state)
+
+    def _as_tensors(self, arrays: Any, count: int | None = None) -> Any:
+        """`count` is how many there should be, where one may stand alone."""
+        if arrays is None:
+            return None
+        dtype, device = self.dtype, self.device
+        return [
+            each if each is None else torch.as_tensor(each, dtype=dtype, device=device)
+            for each in ([arrays] if count == 1 else arrays)
+        ]
 
     def inference(self) -> AbstractContextManager[None]:
         return inference(self)
@@ -90,12 +123,12 @@ class Network(nn.Module):
 
     def flat_params(self) -> Tensor:
         """A copy of all parameters as one vector, in DL4J's order."""
-        pieces = [parameter.detach().flatten() for parameter in self._in_flat_order()]
+        pieces = [array.detach().flatten() for array in self.arrays()]
         return torch.cat(pieces) if pieces else torch.empty(0)
 
     def set_flat_params(self, vector: Any) -> None:
         flat = torch.as_tensor(vector, dtype=self.dtype).flatten()
-        parameters = self._in_flat_order()
+        parameters = self.arrays()
         sizes = [parameter.numel() for parameter in parameters]
         if len(flat) != sum(sizes):
             raise ConfigError(
@@ -106,10 +139,9 @@ class Network(nn.Module):
             for parameter, values in zip(parameters, flat.split(sizes), strict=True):
                 parameter.copy_(values.view_as(parameter))
 
-    def _in_flat_order(self) -> list[nn.Parameter]:
-        return [
-            self.layers[index].get_parameter(piece.name) for index, piece in self.config.pieces()
-        ]
+    def arrays(self) -> list[Tensor]:
+        """The parameters and running statistics themselves, in the order of the flat vector."""
+        return [self.layers[index].array(piece) for index, piece in self.config.pieces()]
 
     @property
     def dtype(self) -> torch.dtype:

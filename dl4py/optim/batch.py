@@ -1,13 +1,40 @@
 """One minibatch."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
 
 class Batch(NamedTuple):
-    """Features, labels and a label mask. An autoencoder's labels are its features."""
+    """Features, labels, and the masks of both. An autoencoder's labels are its features.
 
-    x: Tensor
-    y: Tensor | None = None
-    mask: Tensor | None = None
+    Each is a tensor, or for a graph with several inputs or outputs, a tuple with one for each.
+    """
+
+    x: Any
+    y: Any = None
+    mask: Any = None
+    feature_mask: Any = None
+
+    @property
+    def first(self) -> Tensor:
+        return self.x if isinstance(self.x, Tensor) else self.x[0]
+
+    @property
+    def rows(self) -> int:
+        return self.first.shape[0]
+
+    def map(self, change: Callable[[Tensor], Any]) -> "Batch":
+        return Batch._make([_mapped(part, change) for part in self])
+
+    def tensors(self) -> list[Tensor]:
+        found: list[Tensor] = []
+        self.map(found.append)
+        return found
+
+
+def _mapped(part: Any, change: Callable[[Tensor], Any]) -> Any:
+    if isinstance(part, Tensor):
+        return change(part)
+    return part and tuple(_mapped(each, change) for each in part)

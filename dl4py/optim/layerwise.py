@@ -9,6 +9,7 @@ from torch import Tensor
 from dl4py.errors import ConfigError
 from dl4py.nn import RBM, Network
 from dl4py.nn.autoencoder import Tied
+from dl4py.nn.flow import each_of
 from dl4py.nn.noise import Noise
 from dl4py.nn.progress import PhaseState
 from dl4py.optim.batch import Batch
@@ -60,7 +61,8 @@ class Pretraining(Phase):
 
     @torch.no_grad()
     def prepare(self, batch: Batch) -> Batch:
-        x = self.net.input_of(self.index, batch.x).to(batch.x.dtype)
+        x = self.net.input_of(self.index, *each_of(batch.x), mask=batch.feature_mask)
+        x = x.to(self.net.dtype)
         if self.layer.training and self._sampled_rows < MONITORED_ROWS:
             self._check_range(x)
             self._sample.append(x.clone())

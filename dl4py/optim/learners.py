@@ -38,7 +38,7 @@ def fine_tuning_learners(net: Network) -> list[Learner]:
         _learner(net, index, piece, settings)
         for index, piece in net.config.pieces()
         if isinstance(settings := net.config.layers[index], LayerSettings)
-        and net.layers[index].get_parameter(piece.name).requires_grad
+        and net.layers[index].array(piece).requires_grad
     ]
 
 

@@ -31,7 +31,7 @@ class Objective:
         self.replayer = Replayer(self._loss_and_gradients, net)
 
     def rows(self, batch: Batch) -> int:
-        return self.team.rows(batch.x)
+        return self.team.rows(batch.first)
 
     @torch.no_grad()
     def score(self, batch: Batch) -> Tensor:
@@ -41,15 +41,13 @@ class Objective:
     def score_and_gradients(self, batch: Batch) -> tuple[Tensor, Sequence[Tensor]]:
         """The gradients leave the penalties out, and are summed or averaged as `descent` needs."""
         rows = self.rows(batch)
-        own = self.replayer(*batch, rows if self.descent.takes_sums else 1)
+        own = self.replayer(batch, rows if self.descent.takes_sums else 1)
         loss, *gradients = self.team.average(own)
         return self.descent.score(loss, rows), gradients
 
     @torch.enable_grad()
-    def _loss_and_gradients(
-        self, x: Tensor, y: Tensor | None, mask: Tensor | None, factor: int
-    ) -> list[Tensor]:
-        loss = self.mean_loss(Batch(x, y, mask))
+    def _loss_and_gradients(self, batch: Batch, factor: int) -> list[Tensor]:
+        loss = self.mean_loss(batch)
         seed = torch.full((), factor, dtype=loss.dtype, device=loss.device)
         gradients = torch.autograd.grad(loss, self.descent.parameters, seed, materialize_grads=True)
         return [loss.detach(), *gradients]

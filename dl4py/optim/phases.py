@@ -100,13 +100,14 @@ class FineTuning(Phase):
     def __init__(self, net: Network) -> None:
         learners = fine_tuning_learners(net)
         if not net.config.backprop:
-            learners = [learner for learner in learners if learner.layer == len(net.layers) - 1]
+            outputs = net.config.wiring.outputs
+            learners = [learner for learner in learners if learner.layer in outputs]
         super().__init__(net, learners, net.progress.fine_tuning)
         self._trainable_at_start = self._trainable()
         self.solver = SOLVERS[net.config.optimization_algo.type](self.objective)
 
     def mean_loss(self, batch: Batch) -> Tensor:
-        return self.net.loss(batch.x, batch.x if batch.y is None else batch.y, batch.mask)
+        return self.net.loss(*(batch._replace(y=batch.x) if batch.y is None else batch))
 
     def _trainable(self) -> list[bool]:
         return [parameter.requires_grad for parameter in self.net.parameters()]

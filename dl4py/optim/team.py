@@ -38,9 +38,9 @@ class Processes(Team):
         self.sees_all = sees_all
 
     def share(self, batch: Batch) -> Batch:
-        self._rows = rows = len(batch.x)
+        self._rows = rows = batch.rows
         if not self.sees_all:
-            total = torch.tensor(rows, device=batch.x.device)
+            total = torch.tensor(rows, device=batch.first.device)
             distributed.all_reduce(total)
             self._rows = int(total)
         elif rows < self.size:
@@ -49,8 +49,8 @@ class Processes(Team):
             return batch
         else:
             mine = slice(self.rank, None, self.size)
-            batch = Batch._make(part if part is None else part[mine] for part in batch)
-        self._weight = len(batch.x) / self._rows
+            batch = batch.map(lambda part: part[mine])
+        self._weight = batch.rows / self._rows
         return batch
 
     def rows(self, part: Tensor) -> int:

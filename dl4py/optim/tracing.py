@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.fx import GraphModule, Node, map_arg
 
 from dl4py.config.schedules import Schedule
+from dl4py.optim.batch import Batch
 from dl4py.optim.seeding import borrowed_generator
 
 Pass = Callable[..., Sequence[Tensor]]
@@ -49,25 +50,32 @@ class Replayer:
             self._recordings.clear()
             self._calls.clear()
 
-    def __call__(self, *arguments: Any) -> Sequence[Tensor]:
-        key = tuple(
-            (a.shape, a.stride(), a.dtype) if isinstance(a, Tensor) else a for a in arguments
+    def __call__(self, batch: Batch, factor: int) -> Sequence[Tensor]:
+        tensors = batch.tensors()
+        key = (
+            factor,
+            *(part is None for part in batch),
+            *((a.shape, a.stride(), a.dtype) for a in tensors),
         )
         if recording := self._recordings.get(key):
             with torch.no_grad():
-                return recording(*arguments)
+                return recording(*tensors)
         if self._circumstances and len(self._recordings) < MOST_RECORDINGS:
             self._calls[key] += 1
             if self._calls[key] > CALLS_BEFORE_RECORDING:
-                self._recordings[key] = self._try_to_record(arguments)
-        return self.function(*arguments)
+                self._recordings[key] = self._try_to_record(batch, factor)
+        return self.function(batch, factor)
 
-    def _try_to_record(self, arguments: Sequence[Any]) -> Pass:
+    def _try_to_record(self, batch: Batch, factor: int) -> Pass:
+        def function(*tensors: Tensor) -> Sequence[Tensor]:
+            given = iter(tensors)
+            return self.function(batch.map(lambda _: next(given)), factor)
+
         try:
-            with borrowed_generator(arguments[0].device):
-                return _record(self.function, arguments)
+            with borrowed_generator(batch.first.device):
+                return _record(function, batch.tensors())
         except RuntimeError:  # Its steps depend on the values, as those of rejection sampling do.
-            return self.function
+            return function
 
 
 def _circumstances(net: nn.Module) -> Hashable:

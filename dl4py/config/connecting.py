@@ -1,0 +1,82 @@
+"""From a graph as written, where names and merges may be left out, to its wiring."""
+
+from typing import NamedTuple
+
+from dl4py.config.layers import Layer, Vertex
+from dl4py.config.mistakes import Mistakes
+from dl4py.config.wiring import Wiring
+from dl4py.config.written import WrittenNetwork
+from dl4py.errors import suggest
+
+
+class Entry(NamedTuple):
+    """A layer, with the place in the file to which its mistakes belong."""
+
+    layer: Layer
+    here: Mistakes
+    is_sound: bool = True
+
+
+def connect(
+    network: WrittenNetwork, entries: list[Entry], mistakes: Mistakes
+) -> tuple[list[Entry], Wiring] | None:
+    """Every layer with its name and inputs spelled out, or None if they make no graph."""
+    assert network.inputs
+    mistakes_before = len(mistakes.found)
+    entries = _spelled_out(entries, network.inputs[0])
+    layers = [(layer.name or "", layer.inputs or ()) for layer, _, _ in entries]
+    consumed = {name for _, inputs in layers for name in inputs}
+    outputs = network.outputs or [name for name, _ in layers if name not in consumed]
+    _check_names(network, entries, mistakes)
+    if len(mistakes.found) > mistakes_before:
+        return None
+    wiring = Wiring.by_name(network.inputs, layers, outputs, network.topological_order)
+    _check_order(network, wiring, entries, mistakes)
+    return None if len(mistakes.found) > mistakes_before else (entries, wiring)
+
+
+def _spelled_out(entries: list[Entry], first_input: str) -> list[Entry]:
+    """A layer takes the one above it by default. Several inputs go through a merge, as in DL4J."""
+    spelled, above = [], first_input
+    for index, entry in enumerate(entries):
+        name, inputs = entry.layer.name or f"layer{index}", entry.layer.inputs or (above,)
+        merges = len(inputs) > 1 and not isinstance(entry.layer, Vertex)
+        layer = entry.layer.but(name=name, inputs=(f"{name}-merge",) if merges else inputs)
+        spelled.append(entry._replace(layer=layer))
+        if merges:
+            merge = Layer.of({"type": "MergeVertex", "name": f"{name}-merge", "inputs": inputs})
+            spelled.append(Entry(merge, entry.here))
+        above = name
+    return spelled
+
+
+def _check_names(network: WrittenNetwork, entries: list[Entry], mistakes: Mistakes) -> None:
+    inputs = network.inputs or ()
+    names: dict[str, None] = {}
+    named = [(name, mistakes.at("inputs")) for name in inputs]
+    for name, here in named + [(layer.name or "", here.at("name")) for layer, here, _ in entries]:
+        if name in names:
+            here.add(f"{name!r} is used twice; give each input and layer its own name")
+        names[name] = None
+    layers = dict.fromkeys(name for name in names if name not in inputs)
+    references = [(layer.inputs, names, here.at("inputs")) for layer, here, _ in entries]
+    references.append((network.outputs, layers, mistakes.at("outputs")))
+    references.append((network.topological_order, layers, mistakes.at("topologicalOrder")))
+    for wanted, known, here in references:
+        for name in wanted or ():
+            if name not in known and not mistakes.is_full:
+                here.add(f"{name!r} is unknown; {suggest(name, known)}")
+
+
+def _check_order(
+    network: WrittenNetwork, wiring: Wiring, entries: list[Entry], mistakes: Mistakes
+) -> None:
+    done = set(range(wiring.input_count))
+    for index in wiring.order:
+        if done.issuperset(wiring.sources[index]):
+            done.add(wiring.position(index))
+    stuck = [entry for index, entry in enumerate(entries) if wiring.position(index) not in done]
+    if network.topological_order and (stuck or len(wiring.order) != len(entries)):
+        mistakes.at("topologicalOrder").add("should name each layer once, after all of its inputs")
+    elif stuck:
+        stuck[0].here.at("inputs").add("lead into a cycle; a layer cannot depend on its own output")

@@ -1,0 +1,125 @@
+"""One forward pass: activations and masks, handed on along a network's wiring."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+from torch import Tensor
+
+from dl4py.config import NetworkConfig
+from dl4py.config.layers import Vertex
+from dl4py.config.shapes import Shape
+from dl4py.errors import ConfigError
+from dl4py.nn.context import Context
+from dl4py.nn.layers import Layer
+
+# One tensor, or one for each of a graph's inputs or outputs.
+Tensors = Tensor | Sequence[Tensor]
+Masks = Tensor | Sequence[Tensor | None] | None
+
+
+def each_of(given: Any, count: int | None = None, what: str = "") -> Sequence[Any]:
+    """A list of what may be given alone, or left out altogether."""
+    if given is None:
+        return [None] * (count or 1)
+    listed = given if isinstance(given, tuple | list) else [given]
+    if count is not None and len(listed) != count:
+        raise ConfigError(f"The network takes {count} {what}, not {len(listed)}; give a tuple")
+    return listed
+
+
+def one_or_all(results: Sequence[Tensor]) -> Any:
+    return results[0] if len(results) == 1 else tuple(results)
+
+
+class Route:
+    """What all passes through one network have in common."""
+
+    def __init__(self, config: NetworkConfig) -> None:
+        self.wiring = wiring = config.wiring
+        self.input_names = config.inputs or ("input",)
+        self.before_outputs = wiring.feeding(*wiring.outputs)
+        needed = {*self.before_outputs, *wiring.outputs}
+        self.to_outputs = tuple(index for index in wiring.order if index in needed)
+        self.takes_list = [isinstance(layer, Vertex) for layer in config.layers]
+        self.stops_gradient = [layer.frozen is True for layer in config.layers]
+        self.input_shapes = [shape and tuple(shape) for shape in config.input_shapes]
+        # A preprocessor lets through what has its target's shape already.
+        self.other_shapes: list[list[tuple[int, ...]]] = [[] for _ in self.input_shapes]
+        for layer, (source, *_) in zip(config.layers, wiring.sources, strict=True):
+            if source < wiring.input_count and layer.input_pre_processor:
+                arriving = layer.arriving([config.input_shapes[source]])
+                self.other_shapes[source].append(tuple(arriving or ()))
+
+    def check(self, inputs: Sequence[Tensor]) -> None:
+        if len(inputs) != len(self.input_names):
+            raise ConfigError(
+                f"The network takes its inputs as arguments, in the order "
+                f"{', '.join(self.input_names)}; it was given {len(inputs)}"
+            )
+        for position, shape in enumerate(self.input_shapes):
+            given = inputs[position].shape
+            if not shape or given[1:] == shape:
+                continue
+            if not any(_admits(each, given[1:]) for each in (shape, *self.other_shapes[position])):
+                name = "The input" if len(inputs) == 1 else f"Input {self.input_names[position]!r}"
+                raise ConfigError(
+                    f"{name} has shape {list(given)}, but the network takes "
+                    f"[rows, {Shape(shape).spelled(', ')}]; reshape it, or change nIn"
+                )
+
+
+def _admits(shape: Sequence[int], sizes: Sequence[int]) -> bool:
+    """As `Shape.admits`, but never looking at a free size, which an export keeps symbolic."""
+    pairs = zip(shape, sizes, strict=False)
+    return len(shape) == len(sizes) and all(not wanted or wanted == size for wanted, size in pairs)
+
+
+class Flow:
+    def __init__(
+        self,
+        route: Route,
+        layers: Sequence[Layer],
+        inputs: Sequence[Tensor],
+        masks: Masks,
+        state: dict[str, Tensor] | None,
+    ) -> None:
+        route.check(inputs)
+        self.route = route
+        self.layers = layers
+        pending: list[Any] = [None] * len(layers)
+        input_masks = each_of(masks, len(inputs), "masks")
+        self.context = Context(route.input_names, inputs, input_masks, state)
+        # Both by position: `[*inputs, each layer's output]`.
+        self.activations: list[Tensor] = [*inputs, *pending]
+        self.masks = None if masks is None else [*input_masks, *pending]
+
+    def arriving(self, index: int) -> tuple[Any, Context]:
+        """What to call a layer with, once those that feed it have run."""
+        sources, context = self.route.wiring.sources[index], self.context
+        if self.masks:
+            context = context._replace(masks=[self.masks[source] for source in sources])
+        if self.route.takes_list[index]:
+            return [self.activations[source] for source in sources], context
+        x, preprocessor = self.activations[sources[0]], self.layers[index].preprocessor
+        return (x, context) if preprocessor is None else preprocessor(x, context)
+
+    def run(self, indices: Iterable[int]) -> Self:
+        route = self.route
+        for index in indices:
+            layer, position = self.layers[index], route.wiring.input_count + index
+            x, context = self.arriving(index)
+            output = layer(x, context)
+            self.activations[position] = output.detach() if route.stops_gradient[index] else output
+            if self.masks:
+                self.masks[position] = layer.mask_after(context)
+        return self
+
+    def results(self) -> Any:
+        """The network's output, or a tuple of several."""
+        wiring = self.run(self.route.to_outputs).route.wiring
+        return one_or_all([self.activations[wiring.position(index)] for index in wiring.outputs])
+
+    def ends(self) -> list[tuple[Layer, Any, Context]]:
+        """Each output's layer, with what reaches it."""
+        self.run(self.route.before_outputs)
+        return [(self.layers[index], *self.arriving(index)) for index in self.route.wiring.outputs]
