@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from dl4py.config import Mistakes, NetworkConfig, resolve
-from dl4py.config.checks import MOST_LAYERS
 from dl4py.config.spec import fold
 from dl4py.formats.dl4j_json import previews
-from dl4py.formats.dl4j_json.layers import read_layer
 from dl4py.formats.dl4j_json.node import Block, Node
+from dl4py.formats.dl4j_json.structure import layer_confs, network_conf, read_structure
 
 _POLICY_NUMBERS = ("lrPolicyDecayRate", "lrPolicySteps", "lrPolicyPower")
 
@@ -21,21 +20,14 @@ def read_dl4j_config(tree: Any, source: str, dl4j: str | None = None) -> Network
     """`dl4j` names the rules to train by, in place of those of the release that wrote `tree`."""
     root = Node(tree, Mistakes(source))
     if not is_dl4j_config(tree):
-        root.refuse("is not a DL4J configuration; it should have `confs`")
-    if "confs" not in root:
-        root.unsupported("ComputationGraph")
-    confs = root["confs"].items
-    if not 1 <= len(confs) <= MOST_LAYERS:
-        root["confs"].refuse(f"should list from 1 to {MOST_LAYERS:,} layers")
-
+        root.refuse("is not a DL4J configuration; it should have `confs` or `vertices`")
     rules, sign = _rule_set(root)
     if dl4j is None:
         root.mistakes.note(f"The network trains by DL4J {rules}'s rules, because {sign}.")
-    layers = [read_layer(conf["layer"], index) for index, conf in enumerate(confs)]
-    _refuse_preprocessors(root["inputPreProcessors"])
-    block = _network_settings(root) | _shared_settings(confs)
+    block = read_structure(root) | _network_settings(root) | _shared_settings(root)
+    layers = block["layers"]
     block["dl4j"] = dl4j or rules
-    if "numIterations" not in confs[0]:
+    if "numIterations" not in network_conf(root):
         block["regularization"] = True
         if block["dl4j"] == "0.9":
             layers = [previews.with_stated_rate(layer) for layer in layers]
@@ -48,38 +40,34 @@ def read_dl4j_config(tree: Any, source: str, dl4j: str | None = None) -> Network
 
 def _rule_set(root: Node) -> tuple[str, str]:
     """The rules of the release that wrote the file, and how that shows."""
-    if "numIterations" in root["confs"].items[0]:
+    if "numIterations" in network_conf(root):
         return "0.9", "its file has numIterations, which 1.0 removed"
     if previews.sums_gradients(root):
         return "0.9", "the preview of 1.0.0 that wrote it still did"
     return "1.0", "its file lacks numIterations, which 1.0 removed"
 
 
-def _refuse_preprocessors(preprocessors: Node) -> None:
-    for index in preprocessors.fields:
-        if node := preprocessors[index]:
-            node.unsupported(f"the preprocessor {node.typed()[0][:200]}")
-
-
 def _network_settings(root: Node) -> Block:
-    if root["backpropType"].value not in (None, "Standard"):
-        root["backpropType"].unsupported(root["backpropType"].text[:200])
     block: Block = {"pretrain": False}
-    block |= root.pick("pretrain", "backprop", "dataType")
+    block |= root.pick("pretrain", "backprop", "dataType", "backpropType")
+    if block.get("backpropType") == "TruncatedBPTT":
+        block |= root.pick(
+            tBPTTForwardLength="tbpttFwdLength", tBPTTBackwardLength="tbpttBackLength"
+        )
     if block.get("dataType") in ("HALF", "BFLOAT16"):
         root.mistakes.note(f"dataType {block.pop('dataType')} is read as FLOAT.")
     return block
 
 
-def _shared_settings(confs: list[Node]) -> Block:
+def _shared_settings(root: Node) -> Block:
     """DL4J repeats the network's settings beside every layer."""
-    first = _conf_settings(confs[0])
-    for conf in confs[1:]:
+    first = _conf_settings(network_conf(root))
+    for conf in filter(None, layer_confs(root)):
         settings = _conf_settings(conf)
         for key in sorted(first | settings):
             if first.get(key) != settings.get(key):
                 conf.unsupported(f"a {key} that differs from the first layer's")
-    return first | confs[0].pick("seed")
+    return first | network_conf(root).pick("seed")
 
 
 def _conf_settings(conf: Node) -> Block:

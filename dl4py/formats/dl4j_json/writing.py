@@ -1,10 +1,16 @@
 """A resolved config to the configuration that DL4J 1.0.0 opens."""
 
 from dl4py.config import NetworkConfig
+from dl4py.config.layers import Layer, Vertex
+from dl4py.config.spec import as_written
 from dl4py.formats.dl4j_json.layers import write_layer
 from dl4py.formats.dl4j_json.nearest import nearest_in_1_0, report_differences
 from dl4py.formats.dl4j_json.node import Block
 from dl4py.formats.dl4j_json.penalties import parameter_name
+from dl4py.formats.dl4j_json.preprocessors import PREPROCESSORS
+from dl4py.formats.dl4j_json.vertices import VERTICES
+
+_IN_THE_GRAPH = ("name", "inputs", "frozen")
 
 
 def write_dl4j_config(config: NetworkConfig) -> Block:
@@ -24,20 +30,62 @@ def as_dl4j_config(config: NetworkConfig, iteration: int = 0, epoch: int = 0) ->
         "minimize": True,
         "optimizationAlgo": config.optimization_algo.type,
     } | ({} if config.seed is None else {"seed": config.seed})
-    confs = [
-        shared
-        | {
-            "layer": write_layer(layer, index),
-            "variables": [parameter_name(piece) for piece in layer.pieces()],
-        }
-        for index, layer in enumerate(config.layers)
-    ]
-    return {
-        "backpropType": "Standard",
-        "confs": confs,
+    block = {
+        "backpropType": config.backprop_type or "Standard",
         "dataType": config.data_type,
         "epochCount": epoch,
-        "inputPreProcessors": {},
         "iterationCount": iteration,
         "validateOutputLayerConfig": config.validate_output_layer_config,
+    }
+    if config.backprop_type:
+        block["tbpttFwdLength"] = config.tbptt_forward_length
+        block["tbpttBackLength"] = config.tbptt_backward_length
+    return block | (_graph if config.inputs else _list)(config, shared)
+
+
+def _conf(layer: Layer, name: str, shared: Block) -> Block:
+    variables = [parameter_name(piece) for piece in layer.pieces()]
+    return shared | {"layer": write_layer(layer, name), "variables": variables}
+
+
+def _preprocessor(layer: Layer) -> Block | None:
+    preprocessor = layer.input_pre_processor
+    return PREPROCESSORS.write(as_written(preprocessor)) if preprocessor else None
+
+
+def _list(config: NetworkConfig, shared: Block) -> Block:
+    layers = dict(enumerate(config.layers))
+    return {
+        "confs": [_conf(layer, f"layer{index}", shared) for index, layer in layers.items()],
+        "inputPreProcessors": {
+            str(index): written
+            for index, layer in layers.items()
+            if (written := _preprocessor(layer))
+        },
+    }
+
+
+def _graph(config: NetworkConfig, shared: Block) -> Block:
+    wiring, outputs = config.wiring, config.outputs or ()
+    names = [*(config.inputs or ()), *(layer.name for layer in config.layers)]
+    order = [*range(wiring.input_count), *map(wiring.position, wiring.order)]
+    return {
+        "defaultConfiguration": shared | {"variables": []},
+        "networkInputs": names[: wiring.input_count],
+        "networkOutputs": list(outputs),
+        "topologicalOrder": order,
+        "topologicalOrderStr": [names[position] for position in order],
+        "vertexInputs": {layer.name: list(layer.inputs or ()) for layer in config.layers},
+        "vertices": {layer.name: _vertex(layer, shared) for layer in config.layers},
+    }
+
+
+def _vertex(layer: Layer, shared: Block) -> Block:
+    if isinstance(layer, Vertex):
+        block = as_written(layer)
+        return VERTICES.write({key: block[key] for key in block if key not in _IN_THE_GRAPH})
+    return {
+        "@class": f"{VERTICES.package}.LayerVertex",
+        "layerConf": _conf(layer, layer.name or "", shared),
+        "preProcessor": _preprocessor(layer),
     }
