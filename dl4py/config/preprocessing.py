@@ -1,5 +1,6 @@
 """What a model remembers about its raw data: scaling, columns and class names."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -13,9 +14,11 @@ Statistic = Annotated[tuple[Number, ...], Field(min_length=1)]
 
 
 class Normalizer(Kind):
-    """A fitted scaling, `(x - origin) / spread + low`, by feature (axis 1) or for all alike."""
+    """A fitted scaling, `(x - origin) / spread + low`, by feature or for all alike."""
 
     low: Number = 0.0
+    channels_last: bool = False
+    """Whether the features are along the last axis. DL4J's normalizers always take axis 1."""
 
     @property
     def origin(self) -> tuple[float, ...]:
@@ -127,8 +130,15 @@ class Split(Spec):
     seed: Integer
 
 
+_OF_INPUT = ("features", "feature_names", "image_shape", "columns", "bgr")
+_OF_OUTPUT = ("labels", "label_names", "class_names", "last_step")
+
+
 class Preprocessing(Spec):
-    """Fitted once, on training rows, and saved with the model."""
+    """Fitted once, on training rows, and saved with the model.
+
+    A graph with several inputs has a block for each in `inputs`, and likewise in `outputs`.
+    """
 
     features: Normalizer | None = None
     labels: Normalizer | None = None
@@ -139,7 +149,37 @@ class Preprocessing(Spec):
     """(channels, height, width), where each row is a picture."""
     columns: tuple[Column, ...] | None = None
     """A table's. `feature_names` has their names, and `features` scales the inputs they make."""
+    last_step: bool | None = None
+    """Whether a sequence has one label, and so one answer: that of its last real step."""
+    bgr: bool | None = None
+    """Whether a picture's channels go in as blue, green, red, as DL4J's image loader has them."""
     splits: tuple[Split, ...] | None = None
+    inputs: "tuple[Preprocessing, ...] | None" = None
+    outputs: "tuple[Preprocessing, ...] | None" = None
+
+    def of_input(self, position: int) -> "Preprocessing":
+        return self.inputs[position] if self.inputs else self
+
+    def of_output(self, position: int) -> "Preprocessing":
+        return self.outputs[position] if self.outputs else self
+
+    @classmethod
+    def joined(cls, inputs: Sequence[Self], outputs: Sequence[Self]) -> Self:
+        """From a block for each input and each output, of which it takes only that side's keys."""
+        fields: dict[str, Any] = {}
+        for name, blocks, keys in (("inputs", inputs, _OF_INPUT), ("outputs", outputs, _OF_OUTPUT)):
+            own = [{key: getattr(block, key) for key in keys} for block in blocks]
+            if len(own) == 1:
+                fields |= own[0]
+            elif own:
+                fields[name] = tuple(cls.model_construct(**each) for each in own)
+        return cls.model_construct(**fields)
+
+    @property
+    def normalizers(self) -> list[Normalizer]:
+        """All that it has, of features and then of labels."""
+        features = [block.features for block in self.inputs or [self]]
+        return list(filter(None, features + [block.labels for block in self.outputs or [self]]))
 
     @property
     def input_names(self) -> tuple[str, ...] | None:

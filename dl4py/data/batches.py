@@ -1,17 +1,16 @@
-"""Minibatches: slices of tensors in memory, rows read from disk, or what a loader yields."""
+"""Minibatches: slices of tensors in memory, or rows read from disk."""
 
-import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Sized
-from typing import Any, Protocol
+from collections.abc import Callable, Iterator
+from operator import itemgetter, methodcaller
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
-from dl4py.data.rows import CPU, Rows, from_arrays, rows_in_slab
-from dl4py.errors import ConfigError
+from dl4py.data.rows import CPU, Rows, rows_in_slab
 from dl4py.optim.batch import Batch
-from dl4py.optim.seeding import borrowed_generator, reseed, seed_for
+from dl4py.optim.seeding import borrowed_generator, reseed
 
 
 class Batches(Protocol):
@@ -27,20 +26,17 @@ class SlicedBatches:
     def __init__(self, everything: Batch, size: int, shuffle: bool) -> None:
         self.everything = everything
         self.size = size
-        self.count = math.ceil(len(everything.x) / size)
+        self.count = math.ceil(everything.rows / size)
         self.shuffle = shuffle and self.count > 1
 
     def epoch(self, seed: int) -> Iterator[Batch]:
-        x = self.everything.x
+        everything = self.everything
         if not self.shuffle:
-            for start in range(0, len(x), self.size):
-                rows = slice(start, start + self.size)
-                yield Batch._make(part if part is None else part[rows] for part in self.everything)
+            for start in range(0, everything.rows, self.size):
+                yield everything.map(itemgetter(slice(start, start + self.size)))
             return
-        for picks in _order(len(x), seed).to(x.device).split(self.size):
-            yield Batch._make(
-                part if part is None else part.index_select(0, picks) for part in self.everything
-            )
+        for picks in _order(everything.rows, seed).to(everything.first.device).split(self.size):
+            yield everything.map(methodcaller("index_select", 0, picks))
 
 
 class StoredBatches:
@@ -71,46 +67,5 @@ def _order(count: int, seed: int) -> Tensor:
     return torch.randperm(count, generator=torch.Generator().manual_seed(seed))
 
 
-class LoaderRows:
-    """A DataLoader, or any collection of `x` or `(x, y)` batches, seen as raw rows."""
-
-    def __init__(self, loader: Iterable[Any], source: str) -> None:
-        self.loader = loader
-        self.source = source
-
-    def __iter__(self) -> Iterator[Rows]:
-        for batch in self.loader:
-            parts = batch if isinstance(batch, tuple | list) else [batch]
-            if len(parts) > 2 or isinstance(batch, dict):
-                raise ConfigError(f"{self.source}: each batch should be x or (x, y)")
-            yield from_arrays(self.source, *parts)
-
-    def is_empty(self) -> ConfigError:
-        return ConfigError(f"{self.source} gave no batch; a stream must start again for each pass")
-
-
-class LoaderBatches:
-    def __init__(self, rows: LoaderRows, prepare: Callable[[Rows], Batch]) -> None:
-        self.rows = rows
-        self.prepare = prepare
-        try:
-            self.count = len(rows.loader) if isinstance(rows.loader, Sized) else None
-        except TypeError:  # A DataLoader has __len__ even over a stream.
-            self.count = None
-
-    def epoch(self, seed: int) -> Iterator[Batch]:
-        # A DataLoader draws its order, and its transforms their noise, from the global generator.
-        parts = iter(self.rows)
-        for index in itertools.count():
-            with borrowed_generator(CPU):
-                reseed(CPU, seed_for(seed, index))
-                rows = next(parts, None)
-            if rows is None:
-                break
-            yield self.prepare(rows)
-        if not index:
-            raise self.rows.is_empty()
-
-
 def on_device(batch: Batch, device: torch.device) -> Batch:
-    return Batch._make(part if part is None else part.to(device) for part in batch)
+    return batch.map(lambda part: part.to(device))

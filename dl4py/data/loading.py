@@ -8,12 +8,12 @@ from typing import Any
 from torch.utils.data import DataLoader, IterableDataset
 
 from dl4py.config.preprocessing import Preprocessing, Split
-from dl4py.data.batches import LoaderRows
 from dl4py.data.labels import classifies, ignores_labels
 from dl4py.data.rows import CPU, Rows
 from dl4py.data.settings import DEFAULT_BATCH_SIZE, DEFAULT_TEST_FRACTION, DataSettings
 from dl4py.data.sources import Reader, known_data_set
 from dl4py.data.splitting import hold_out
+from dl4py.data.streams import LoaderRows
 from dl4py.errors import ConfigError, notice
 from dl4py.nn import Network
 from dl4py.optim.seeding import borrowed_generator, reseed

@@ -46,10 +46,15 @@ class Steps:
         epoch, count = self.batches.epoch(self.seed()), self.batches.count
         if self.block_size == 1 or count is None:
             for batch in epoch:
-                yield tuple(part for part in batch if part is not None)
+                yield as_step(batch)
         else:
             for start in range(0, count, self.block_size):
                 yield Block(epoch, min(self.block_size, count - start))
+
+
+def as_step(batch: Batch) -> tuple[Any, ...]:
+    """Its parts, up to the last that it has."""
+    return batch[: max(index + 1 for index, part in enumerate(batch) if part is not None)]
 
 
 def as_batch(step: Any) -> Batch:

@@ -10,14 +10,7 @@ from pytorch_lightning import LightningDataModule
 
 from dl4py.config import Mistakes
 from dl4py.config.solvers import Traingdx
-from dl4py.data.batches import (
-    Batches,
-    LoaderBatches,
-    LoaderRows,
-    SlicedBatches,
-    StoredBatches,
-    on_device,
-)
+from dl4py.data.batches import Batches, SlicedBatches, StoredBatches, on_device
 from dl4py.data.loading import Part, Parts, as_stream, load_parts, may_have_splits
 from dl4py.data.prediction import raw_rows
 from dl4py.data.preparation import (
@@ -29,9 +22,11 @@ from dl4py.data.preparation import (
 )
 from dl4py.data.rows import Rows
 from dl4py.data.settings import DEFAULT_BATCH_SIZE, DataSettings, Feeding
+from dl4py.data.streams import LoaderBatches, LoaderRows
 from dl4py.errors import ConfigError
 from dl4py.nn import Network
 from dl4py.optim.batch import Batch
+from dl4py.optim.phases import FineTuning
 from dl4py.optim.seeding import borrowed_generator
 from dl4py.training.blocks import Steps, block_size, is_everything
 from dl4py.training.module import NetworkModule
@@ -125,6 +120,8 @@ class Feeder(LightningDataModule):
                 )
             net.preprocessing = UNPROCESSED
         rows = rows or fallback
+        if isinstance(rows, LoaderRows) and rows is self.part("train"):
+            rows.seed = FineTuning(net).shuffling_seed()
         with borrowed_generator(torch.device("cpu")):
             fit_preprocessing(net, [rows] if isinstance(rows, Rows) else rows, wanted)
 

@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
-import torch
 from pytorch_lightning import Trainer
 from torch import distributed
 from torch.utils.data import DistributedSampler
 
-from dl4py.data.batches import LoaderBatches
+from dl4py.data.batches import on_device
+from dl4py.data.streams import LoaderBatches
 from dl4py.nn import Network
 from dl4py.optim.batch import Batch
 from dl4py.optim.team import Processes, Team
@@ -46,13 +46,13 @@ class Rejoiner:
             rows = len(sampler.dataset)  # type: ignore[arg-type]
             self.rows_left = math.ceil((rows - sampler.rank) / sampler.num_replicas)
 
-    def whole(self, batch: Batch) -> Batch:
+    def shards(self, batch: Batch) -> list[Batch]:
+        """Each process's, apart: their sequences may differ in length."""
         if self.sampler is None:
-            return batch
-        own = [part[: self.rows_left].cpu() for part in batch if part is not None]
-        self.rows_left -= len(own[0])
-        parts = zip(*_from_everyone(own), strict=True)
-        return Batch(*(torch.cat(shards).to(batch.x.device) for shards in parts))
+            return [batch]
+        own = batch.map(lambda part: part[: self.rows_left].cpu())
+        self.rows_left -= own.rows
+        return [on_device(shard, batch.first.device) for shard in _from_everyone(own) if shard.rows]
 
 
 def pool_chains(net: Network, rank: int) -> None:

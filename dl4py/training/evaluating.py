@@ -37,7 +37,8 @@ class EvaluatingModule(LightningModule):
         # A variational autoencoder samples even here.
         with borrowed_generator(self.device):
             reseed(self.device, 0)
-            self.scorer.update(self._rejoiner.whole(as_batch(batch)))
+            for shard in self._rejoiner.shards(as_batch(batch)):
+                self.scorer.update(shard)
 
     def on_validation_epoch_end(self) -> None:
         self.report({f"val_{name}": value for name, value in self.scorer.metrics().items()})

@@ -6,10 +6,11 @@ from typing import Any
 from torch.utils.data import DataLoader
 
 from dl4py.config import Mistakes
-from dl4py.data.batches import Batches, LoaderBatches, LoaderRows, SlicedBatches, on_device
+from dl4py.data.batches import Batches, SlicedBatches, on_device
 from dl4py.data.preparation import checked_features
 from dl4py.data.rows import Rows, from_arrays
 from dl4py.data.settings import DEFAULT_BATCH_SIZE, Feeding
+from dl4py.data.streams import LoaderBatches, LoaderRows
 from dl4py.errors import ConfigError, notice
 from dl4py.nn import Network
 from dl4py.optim.batch import Batch
