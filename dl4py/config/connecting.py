@@ -1,9 +1,11 @@
 """From a graph as written, where names and merges may be left out, to its wiring."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dl4py.config.layers import Layer, Vertex
 from dl4py.config.mistakes import Mistakes
+from dl4py.config.spec import shown
 from dl4py.config.wiring import Wiring
 from dl4py.config.written import WrittenNetwork
 from dl4py.errors import suggest
@@ -23,7 +25,7 @@ def connect(
     """Every layer with its name and inputs spelled out, or None if they make no graph."""
     assert network.inputs
     mistakes_before = len(mistakes.found)
-    entries = _spelled_out(entries, network.inputs[0])
+    entries = _spelled_out(entries, network.inputs)
     layers = [(layer.name or "", layer.inputs or ()) for layer, _, _ in entries]
     consumed = {name for _, inputs in layers for name in inputs}
     outputs = network.outputs or [name for name, _ in layers if name not in consumed]
@@ -32,16 +34,23 @@ def connect(
         return None
     wiring = Wiring.by_name(network.inputs, layers, outputs, network.topological_order)
     _check_order(network, wiring, entries, mistakes)
-    return None if len(mistakes.found) > mistakes_before else (entries, wiring)
+    if len(mistakes.found) > mistakes_before:
+        return None
+    used = consumed.union(outputs, (getattr(entry.layer, "named_input", "") for entry in entries))
+    if idle := [name for name in (*network.inputs, *dict(layers)) if name not in used]:
+        mistakes.note(f"No output depends on {shown(idle)}; check the inputs and outputs.")
+    return entries, wiring
 
 
-def _spelled_out(entries: list[Entry], first_input: str) -> list[Entry]:
+def _spelled_out(entries: list[Entry], network_inputs: Sequence[str]) -> list[Entry]:
     """A layer takes the one above it by default. Several inputs go through a merge, as in DL4J."""
-    spelled, above = [], first_input
+    spelled, above = [], network_inputs[0]
     for index, entry in enumerate(entries):
         name, inputs = entry.layer.name or f"layer{index}", entry.layer.inputs or (above,)
-        merges = len(inputs) > 1 and not isinstance(entry.layer, Vertex)
+        merges = len(inputs) > 1 and not getattr(entry.layer, "takes_several", False)
         layer = entry.layer.but(name=name, inputs=(f"{name}-merge",) if merges else inputs)
+        if isinstance(layer, Vertex):
+            layer = _with_named_input(layer, network_inputs, entry.here)
         spelled.append(entry._replace(layer=layer))
         if merges:
             merge = Layer.of({"type": "MergeVertex", "name": f"{name}-merge", "inputs": inputs})
@@ -50,16 +59,35 @@ def _spelled_out(entries: list[Entry], first_input: str) -> list[Entry]:
     return spelled
 
 
+def _with_named_input(vertex: Vertex, network_inputs: Sequence[str], here: Mistakes) -> Vertex:
+    if not vertex.names_input_by or vertex.named_input or not vertex.needs_input_name:
+        return vertex
+    if len(network_inputs) > 1:
+        _at_named_input(vertex, here).add("is missing; name the input whose steps it follows")
+    return vertex.but(**{vertex.names_input_by: network_inputs[0]})
+
+
+def _at_named_input(vertex: Vertex, here: Mistakes) -> Mistakes:
+    return here.at(vertex.spellings()[vertex.names_input_by or "inputs"])
+
+
 def _check_names(network: WrittenNetwork, entries: list[Entry], mistakes: Mistakes) -> None:
-    inputs = network.inputs or ()
+    inputs = dict.fromkeys(network.inputs or ())
     names: dict[str, None] = {}
-    named = [(name, mistakes.at("inputs")) for name in inputs]
+    named = [(name, mistakes.at("inputs")) for name in network.inputs or ()]
     for name, here in named + [(layer.name or "", here.at("name")) for layer, here, _ in entries]:
         if name in names:
             here.add(f"{name!r} is used twice; give each input and layer its own name")
         names[name] = None
     layers = dict.fromkeys(name for name in names if name not in inputs)
     references = [(layer.inputs, names, here.at("inputs")) for layer, here, _ in entries]
+    references += [
+        ((layer.named_input,), inputs, _at_named_input(layer, here))
+        for layer, here, _ in entries
+        if isinstance(layer, Vertex) and layer.named_input
+    ]
+    if network.outputs and len(set(network.outputs)) < len(network.outputs):
+        mistakes.at("outputs").add("should name each layer once")
     references.append((network.outputs, layers, mistakes.at("outputs")))
     references.append((network.topological_order, layers, mistakes.at("topologicalOrder")))
     for wanted, known, here in references:

@@ -11,7 +11,7 @@ from dl4py.config.mistakes import Mistakes
 from dl4py.config.preprocessors import Preprocessor
 from dl4py.config.regularizers import Noise
 from dl4py.config.settings import LayerSettings
-from dl4py.config.shapes import ANY, Shape
+from dl4py.config.shapes import ANY, VECTOR, Shape
 from dl4py.config.spec import Count, Kind, Natural, Number, Spec, fold, shown
 
 Names = Annotated[
@@ -64,6 +64,13 @@ class Layer(Kind):
                 written = {**written["layer"], **rest, "frozen": frozen}
         return super().expand(written)
 
+    @classmethod
+    def canonical(cls, name: object) -> str | None:
+        """A vertex may leave off `Vertex`, unless a layer has that name."""
+        if isinstance(name, str) and name in cls.members:
+            return name
+        return super().canonical(name) or super().canonical(f"{name}Vertex")
+
     def builder_defaults(self, dl4j: str) -> dict[str, Any]:
         """The settings that DL4J's builder gives this layer, so that it does not inherit them."""
         return {}
@@ -77,10 +84,15 @@ class Layer(Kind):
         """What its own settings say of its input. None if it takes any rank."""
         return None
 
+    @property
+    def reshaper(self) -> Preprocessor | None:
+        """The preprocessor that its input goes through."""
+        return self.input_pre_processor
+
     def arriving(self, shapes: Sequence[Shape | None]) -> Shape | None:
         """What it gets to work on, given the shapes of its inputs."""
         (shape,) = shapes
-        if preprocessor := self.input_pre_processor:
+        if preprocessor := self.reshaper:
             return preprocessor.output_shape(shape or preprocessor.input_shape)
         return shape
 
@@ -100,10 +112,25 @@ class Layer(Kind):
 
 
 class Vertex(Layer):
-    """A node of a graph that has no parameters, and may take several inputs."""
+    """A node of a graph that has no parameters."""
 
-    def arriving(self, shapes: Sequence[Shape | None]) -> Shape | None:
-        return shapes[0]
+    takes_several: ClassVar[bool] = False
+    # The attribute by which it names one of the network's inputs, and whether it has to.
+    names_input_by: ClassVar[str | None] = None
+    needs_input_name: ClassVar[bool] = True
+
+    @property
+    def named_input(self) -> str | None:
+        return getattr(self, self.names_input_by) if self.names_input_by else None
+
+    def beside(self, named_input: Shape | None, mistakes: Mistakes) -> Self:
+        """This vertex with what follows from the shape of the input that it names."""
+        return self
+
+    def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
+        if self.input_pre_processor:
+            mistakes.at("inputPreProcessor").add("is for layers; add a PreprocessorVertex instead")
+        return self.but(frozen=False)
 
 
 class SizedLayer(Layer):
@@ -127,7 +154,7 @@ class SizedLayer(Layer):
         return self.but(n_in=shape.features or None) if shape and self.n_in is None else self
 
     def output_shape(self, shape: Shape | None) -> Shape | None:
-        return Shape.of(self.n_out)
+        return shape.but(self.n_out) if shape and len(shape) == VECTOR else Shape.of(self.n_out)
 
 
 class WeightedLayer(LayerSettings, SizedLayer):

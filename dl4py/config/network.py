@@ -2,12 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from dl4py.config.layers import Layer, Names, Piece, Scored, Vertex
+from dl4py.config.embeddings import Lookup
+from dl4py.config.input_shapes import demands_on_inputs
+from dl4py.config.layers import Layer, Names, Piece, Scored
 from dl4py.config.pretrainable import Pretrainable
 from dl4py.config.shapes import InputType, Shape
 from dl4py.config.solvers import STOCHASTIC_GRADIENT_DESCENT, Solver
@@ -81,39 +83,28 @@ class NetworkConfig(NetworkSettings):
 
     @property
     def input_shapes(self) -> list[Shape | None]:
-        if self.set_input_types:
-            return [input_type.shape for input_type in self.set_input_types]
-        wiring = self.wiring
-        return [self._wanted_of(position, wiring) for position in range(wiring.input_count)]
+        demands = demands_on_inputs(self.layers, self.wiring)
+        types = self.set_input_types or [None] * len(demands)
+        # An embedding's input type counts its vocabulary, and says nothing of the indices.
+        return [
+            stated.shape if stated and not lookup else implied
+            for stated, (implied, lookup) in zip(types, demands, strict=True)
+        ]
 
-    def _wanted_of(self, position: int, wiring: Wiring) -> Shape | None:
-        """What the first layers that care ask of an input, looking past those that keep shapes."""
-        alike, found = {position}, None
-        for index in wiring.order:
-            layer = self.layers[index]
-            if isinstance(layer, Vertex) or alike.isdisjoint(wiring.sources[index]):
-                continue
-            wanted = layer.input_shape
-            if preprocessor := layer.input_pre_processor:
-                before = preprocessor.input_shape
-                keeps_features = preprocessor.keeps_features
-                wanted = before.but(wanted.features) if wanted and keeps_features else before
-            if wanted and wanted.features:
-                return found.but(wanted.features) if found else wanted
-            found = found or wanted
-            if layer.keeps_features and not preprocessor:
-                alike.add(wiring.position(index))
-        return found
+    @property
+    def input_lookups(self) -> list[Lookup | None]:
+        """For each input, the embedding that takes its values as indices."""
+        return [demand.lookup for demand in demands_on_inputs(self.layers, self.wiring)]
 
     @property
     def input_shape(self) -> Shape | None:
         """Of the first input."""
         return self.input_shapes[0]
 
-    def shapes(self) -> list[Shape | None]:
+    def shapes(self, input_shapes: Sequence[Shape | None] | None = None) -> list[Shape | None]:
         """The shapes of `[*inputs, each layer's output]`."""
         wiring = self.wiring
-        shapes = self.input_shapes + [None] * len(self.layers)
+        shapes = [*(input_shapes or self.input_shapes), *[None] * len(self.layers)]
         for index in wiring.order:
             layer = self.layers[index]
             arriving = layer.arriving([shapes[source] for source in wiring.sources[index]])

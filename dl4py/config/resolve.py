@@ -1,25 +1,22 @@
 """From the network block as written to a `NetworkConfig`, and back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from dl4py.config import checks
 from dl4py.config.connecting import Entry, connect
 from dl4py.config.inheritance import inherit, note_overridden
-from dl4py.config.initializers import NguyenWidrow
 from dl4py.config.layers import Layer, Scored, Vertex, WeightedLayer
 from dl4py.config.mistakes import Mistakes
 from dl4py.config.network import NetworkConfig, NetworkSettings
-from dl4py.config.preprocessors import bridge
-from dl4py.config.shapes import Shape
+from dl4py.config.sizing import size_layers
 from dl4py.config.spec import as_written
-from dl4py.config.unrolling import check_mirror, decoder_for
+from dl4py.config.unrolling import decoder_for
 from dl4py.config.updaters import RatedUpdater
 from dl4py.config.wiring import Wiring
 from dl4py.config.written import WrittenNetwork
 
 DEFAULT_TBPTT_LENGTH = 20
-_ACTIVE_RANGES = {"SIGMOID": 4.0, "TANH": 2.0}
 
 
 def resolve(written: Any, mistakes: Mistakes | None = None) -> NetworkConfig:
@@ -44,7 +41,9 @@ def resolve_quietly(written: Any, mistakes: Mistakes) -> NetworkConfig | None:
         return None
     checks.check_network(network, mistakes)
     config = _resolve_layers(network, mistakes)
-    if config and network.unroll:
+    if network.unroll and network.inputs:
+        mistakes.at("unroll").add("is for a list of layers; in a graph, use mirrorOf")
+    elif config and network.unroll:
         decoder = decoder_for(list(config.layers), network.unroll, mistakes)
         config = _resolve_layers(network.but(layers=(*network.layers, *decoder)), mistakes)
     if config is None:
@@ -72,66 +71,27 @@ def _needs_validation_off(config: NetworkConfig) -> bool:
 
 def _resolve_layers(network: WrittenNetwork, mistakes: Mistakes) -> NetworkConfig | None:
     entries = [
-        _entry(written, network, mistakes.at("layers", index))
+        entry_for(written, network, mistakes.at("layers", index))
         for index, written in enumerate(network.layers[: checks.MOST_LAYERS])
     ]
     if not network.inputs:
-        layers = _sized(network, entries, Wiring.chain(len(entries)))
+        layers = size_layers(network, entries, Wiring.chain(len(entries)))
         return None if mistakes.found else _assembled(network, layers)
     connected = None if mistakes.found else connect(network, list(filter(None, entries)), mistakes)
     if connected is None:
         return None
-    layers = _sized(network, *connected)
+    layers = size_layers(network, *connected)
     outputs = tuple(connected[0][index].layer.name for index in connected[1].outputs)
     return None if mistakes.found else _assembled(network.but(outputs=outputs), layers)
 
 
-def _entry(written: Any, network: WrittenNetwork, here: Mistakes) -> Entry | None:
+def entry_for(written: Any, network: WrittenNetwork, here: Mistakes) -> Entry | None:
     mistakes_before = len(here.found)
     layer = here.validate(Layer, written)
     if layer and not network.inputs and (layer.inputs or isinstance(layer, Vertex)):
         here.at("inputs" if layer.inputs else "type").add(checks.NOT_A_GRAPH)
     is_sound = len(here.found) == mistakes_before
     return Entry(inherit(layer, network, here), here, is_sound) if layer else None
-
-
-def _sized(network: WrittenNetwork, entries: Sequence[Entry | None], wiring: Wiring) -> list[Layer]:
-    """Pass shapes from the inputs on, giving each layer the preprocessor and nIn that it needs."""
-    input_types = enumerate((network.input_types or ())[: wiring.input_count])
-    shapes: dict[int, Shape | None] = {position: each.shape for position, each in input_types}
-    sound = set(range(wiring.input_count))
-    layers: dict[int, Layer] = {}
-    for index in wiring.order:
-        if (entry := entries[index]) is None:
-            continue
-        (layer, here, is_sound), sources = entry, wiring.sources[index]
-        incoming = [shapes.get(source) for source in sources]
-        layer = _bridged(layer, incoming[0])
-        arriving = layer.arriving(incoming)
-        layer = layer.fed(arriving)
-        mistakes_before = len(here.found)
-        checks.check_sizes(layer, arriving, is_sound and sound.issuperset(sources), here)
-        if len(here.found) == mistakes_before:
-            layer.check(incoming, here)
-        if len(here.found) > mistakes_before:
-            arriving = None
-        elif is_sound and sound.issuperset(sources):
-            sound.add(wiring.position(index))
-        shapes[wiring.position(index)] = shape = layer.output_shape(arriving or layer.input_shape)
-        if is_sound:
-            layer = _with_ranges(layer, layers.get(sources[0] - wiring.input_count), here)
-            checks.check_layer(layer, shape, network, here)
-        if not here.found:
-            check_mirror(layer, layers, here)
-        layers[index] = layer
-    return [layers[index] for index in sorted(layers)]
-
-
-def _bridged(layer: Layer, incoming: Shape | None) -> Layer:
-    wanted = layer.fed(incoming).input_shape
-    if layer.input_pre_processor or not (incoming and wanted) or len(incoming) == len(wanted):
-        return layer
-    return layer.but(input_pre_processor=bridge(incoming, wanted))
 
 
 def _assembled(network: WrittenNetwork, layers: list[Layer]) -> NetworkConfig:
@@ -154,21 +114,6 @@ def _truncation(network: WrittenNetwork) -> dict[str, Any]:
     if network.backprop_type == "TruncatedBPTT":
         return lengths
     return dict.fromkeys(("backprop_type", *lengths))
-
-
-def _with_ranges(layer: Layer, below: Layer | None, mistakes: Mistakes) -> Layer:
-    """Tell Nguyen-Widrow what the layer's inputs span, and where its activation responds."""
-    if not (isinstance(layer, WeightedLayer) and isinstance(layer.weight_init, NguyenWidrow)):
-        return layer
-    scheme = layer.weight_init
-    feeding = getattr(below, "activation", None)
-    input_range = scheme.input_range or (feeding and feeding.output_range) or (-1.0, 1.0)
-    active_range = scheme.active_range or _ACTIVE_RANGES.get(layer.activation.type)
-    if active_range is None:
-        mistakes.at("weightInit").add(
-            "NGUYEN_WIDROW suits SIGMOID and TANH; give it an activeRange, or choose XAVIER"
-        )
-    return layer.but(weight_init=scheme.but(input_range=input_range, active_range=active_range))
 
 
 def to_dict(config: NetworkConfig) -> dict[str, Any]:

@@ -4,19 +4,23 @@ Nothing here knows the rules of inheritance. A shorter spelling is tried, and is
 resolves to the same thing without a notice.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from dl4py.config.layers import Layer, Output, SizedLayer, WeightedLayer
+from dl4py.config.layers import Layer, Scored, WeightedLayer
 from dl4py.config.mistakes import Mistakes
 from dl4py.config.network import NetworkConfig
-from dl4py.config.resolve import resolve_quietly, to_dict
+from dl4py.config.resolve import entry_for, resolve_quietly, to_dict
 from dl4py.config.settings import LayerSettings
+from dl4py.config.sizing import Surroundings, size_layer
 from dl4py.config.spec import as_written
+from dl4py.config.written import WrittenNetwork
 
 Block = dict[str, Any]
 
-_FIRST_KEYS = ("dl4j", "seed", "type", "name", "nIn", "nOut", "activation", "lossFunction")
+_WIRING_KEYS = ("name", "inputs")
+_FIRST_KEYS = ("dl4j", "seed", "type", *_WIRING_KEYS, "nIn", "nOut", "activation", "lossFunction")
 
 
 def try_resolve(block: Block) -> tuple[NetworkConfig | None, list[str]]:
@@ -33,31 +37,44 @@ def to_short_dict(config: NetworkConfig) -> Block:
     # Those that no spelling avoids, such as that TRAINGDX ignores the updater.
     usual_notices = set(try_resolve({**network, "layers": layers})[1])
 
-    def resolved(settings: Block, written: list[Block]) -> NetworkConfig | None:
+    def is_same(settings: Block, written: list[Block]) -> bool:
         result, notices = try_resolve({**settings, "layers": written})
-        return result if usual_notices.issuperset(notices) else None
+        return result == config and usual_notices.issuperset(notices)
 
-    def shortened(settings: Block) -> list[Block]:
-        return _short_layers(config, layers, lambda extra, some: resolved(settings | extra, some))
-
-    for key, value in _shared(config, layers, shortened(network)).items():
-        if resolved({**network, key: value}, layers) == config:
+    shared = _shared(config, layers, _short_layers(config, network, layers, usual_notices))
+    for key, value in shared.items():
+        if is_same({**network, key: value}, layers):
             network[key] = value
-    short = shortened(network)
-    network = _minimal(network, lambda settings: resolved(settings, short) == config)
-    return {**_ordered(network), "layers": [_ordered(layer) for layer in short]}
+    short = _short_layers(config, network, layers, usual_notices)
+    if config.inputs:
+        short = _with_short_wiring(config, short)
+    if not is_same(network, short):
+        # In a graph without input types, one layer's size can change what another infers.
+        short = layers
+    for key in list(network):
+        if is_same(shorter := _without(network, (key,)), short):
+            network = shorter
+    return {**_ordered(_with_short_values(config, network)), "layers": list(map(_ordered, short))}
+
+
+def _with_short_values(config: NetworkConfig, network: Block) -> Block:
+    brief = as_written(config.but(layers=()), defaults=False)
+    network = {key: brief.get(key, value) for key, value in network.items()}
+    if not config.inputs and "setInputTypes" in network:
+        (network["setInputType"],) = network.pop("setInputTypes")
+    return network
 
 
 def _shared(config: NetworkConfig, full: list[Block], short: list[Block]) -> Block:
     """The settings that two or more layers state, if all that could inherit them agree."""
     shared = {}
-    for key in (*LayerSettings.spellings().values(), "pretraining"):
+    for key in (*LayerSettings.spellings().values(), "pretraining", "convolutionMode"):
         heirs = [
             index
             for index, layer in enumerate(config.layers)
-            if isinstance(layer, WeightedLayer)
+            if (isinstance(layer, WeightedLayer) or key == "convolutionMode")
             and key in layer.spellings().values()
-            and not (key == "activation" and isinstance(layer, Output))
+            and not (key == "activation" and isinstance(layer, Scored))
         ]
         values = [full[index].get(key) for index in heirs]
         is_stated = len(heirs) > 1 and all(key in short[index] for index in heirs)
@@ -67,35 +84,71 @@ def _shared(config: NetworkConfig, full: list[Block], short: list[Block]) -> Blo
 
 
 def _short_layers(
-    config: NetworkConfig,
-    layers: list[Block],
-    resolved: Callable[[Block, list[Block]], NetworkConfig | None],
+    config: NetworkConfig, settings: Block, layers: list[Block], usual_notices: set[str]
 ) -> list[Block]:
-    """Each layer is tried alone, behind a stand-in for those below, so that time stays linear."""
+    """Each layer is tried alone, in its surroundings, so that time stays linear."""
+    network = WrittenNetwork.of({**settings, "layers": []})
     short: list[Block] = []
     known: dict[str, Block] = {}
-    shapes = config.shapes()
-    first = next((n for n, one in enumerate(config.layers) if isinstance(one, SizedLayer)), 0)
-    for index, (layer, written) in enumerate(zip(config.layers, layers, strict=True)):
-        shape, extra, below = shapes[index], {}, []
-        if shape and index > first:
-            extra = {"setInputType": {"type": "feedForward", "size": shape[0]}}
-        if index and (activation := layers[index - 1].get("activation")):
-            below = [{"type": "Activation", "activation": activation}]
+    for layer, block, around in zip(config.layers, layers, _surroundings(config), strict=True):
+        wired = {key: block[key] for key in _WIRING_KEYS if key in block}
+        written = {key: value for key, value in block.items() if key not in wired}
 
         def is_same(
-            block: Block, layer: Layer = layer, extra: Block = extra, below: list[Block] = below
+            block: Block, layer: Layer = layer, around: Surroundings = around, wired: Block = wired
         ) -> bool:
-            result = resolved(extra, [*below, block])
-            return result is not None and result.layers[-1] == layer
+            here = Mistakes()
+            entry = entry_for(block | wired, network, here)
+            if entry is None or here.found or size_layer(entry, around, network)[0] != layer:
+                return False
+            return not here.found and usual_notices.issuperset(here.notices)
 
-        if (situation := repr((written, extra, below))) not in known:
+        shapes = [shape and (shape, vars(shape)) for shape in around.incoming]
+        situation = repr((written, shapes, getattr(around.below, "activation", None)))
+        if situation not in known:
             # Most defaults go in one try.
             brief = as_written(layer, defaults=False)
             kept = {k: v for k, v in written.items() if k in brief or k in ("type", "learningRate")}
             known[situation] = _minimal(kept if is_same(kept) else written, is_same)
-        short.append(known[situation])
+        short.append(known[situation] | wired)
     return short
+
+
+def _surroundings(config: NetworkConfig) -> Iterator[Surroundings]:
+    """As resolving finds them: it knows nothing of an input without a type."""
+    wiring = config.wiring
+    stated = [input_type.shape for input_type in config.set_input_types or ()]
+    shapes = config.shapes(stated or [None] * wiring.input_count)
+    for sources in wiring.sources:
+        below = sources[0] - wiring.input_count
+        incoming = [shapes[source] for source in sources]
+        yield Surroundings(incoming, config.layers[below] if below >= 0 else None)
+
+
+def _with_short_wiring(config: NetworkConfig, layers: list[Block]) -> list[Block]:
+    """Without the merges that resolving adds, or `inputs` that name the entry above."""
+    assert config.inputs
+    uses = Counter(name for layer in layers for name in layer["inputs"])
+    uses.update(config.outputs or ())
+    folded: list[Block] = []
+    for layer, above in zip(layers, (None, *config.layers), strict=False):
+        name, inputs = layer["name"], layer["inputs"]
+        is_plain_merge = layer == {"type": "MergeVertex", "name": name, "inputs": inputs}
+        if (
+            is_plain_merge
+            and above
+            and (name, (name,), 1) == (f"{above.name}-merge", above.inputs, uses[name])
+            and len(inputs) > 1
+            and not getattr(above, "takes_several", False)
+        ):
+            folded[-1] = folded[-1] | {"inputs": inputs}
+        else:
+            folded.append(layer)
+    names_above = (config.inputs[0], *(layer["name"] for layer in folded))
+    return [
+        _without(layer, ("inputs",)) if layer["inputs"] == [name] else layer
+        for layer, name in zip(folded, names_above, strict=False)
+    ]
 
 
 def _minimal(block: Block, is_same: Callable[[Block], bool]) -> Block:

@@ -24,6 +24,8 @@ class WrittenNetwork(LayerSettings, NetworkSettings):
         "cacheMode",
         "cudnnAlgoMode",
         "listeners",
+        "allowDisconnected",
+        "allowNoOutput",
     )
 
     layers: tuple[Any, ...]

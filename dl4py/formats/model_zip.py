@@ -135,19 +135,30 @@ def _parameters(stream: JavaStream, config: NetworkConfig) -> Array:
 
 
 def _check_normalizer(model: SavedModel, source: str) -> None:
-    saved, shapes = model.preprocessing, model.config.shapes()
-    pairs = ((saved.features, shapes[0]), (saved.labels, shapes[-1])) if saved else ()
-    for normalizer, shape in pairs:
-        if (
-            normalizer
-            and shape
-            and normalizer.type != "image"
-            and len(normalizer.origin) != shape[0]
-        ):
+    saved, config = model.preprocessing, model.config
+    if saved is None:
+        return
+    inputs = [block.features for block in saved.inputs or [saved]]
+    outputs = [block.labels for block in saved.outputs or [saved]]
+    remedy = "use the normalizer that was fitted for this model"
+    for what, normalizers, shapes in (
+        ("inputs", inputs, config.input_shapes),
+        ("outputs", outputs, config.output_shapes),
+    ):
+        if any(normalizers) and len(normalizers) != len(shapes):
             raise ConfigError(
-                f"{source}: the normalizer has {len(normalizer.origin)} columns and the network "
-                f"{shape[0]}; use the normalizer that was fitted for this model"
+                f"{source}: the normalizer has {len(normalizers)} {what} and the network "
+                f"{len(shapes)}; {remedy}"
             )
+        for normalizer, shape in zip(normalizers, shapes, strict=False):
+            if not (normalizer and shape) or normalizer.type == "image":
+                continue
+            width = shape[-1 if normalizer.channels_last else 0]
+            if width and len(normalizer.origin) != width:
+                raise ConfigError(
+                    f"{source}: the normalizer has {len(normalizer.origin)} columns and the "
+                    f"network {width}; {remedy}"
+                )
 
 
 def write_saved_model(model: SavedModel, path: Path) -> None:
@@ -163,7 +174,7 @@ def write_saved_model(model: SavedModel, path: Path) -> None:
     if model.updater_state:
         state = Layout(model.config).join(model.updater_state)
         writers[UPDATER_STATE] = lambda file: write_array(state[None], file)
-    if saved and (saved.features or saved.labels):
+    if saved and saved.normalizers:
         writers[NORMALIZER] = lambda file: write_normalizer(saved, dtype, file)
     with (
         atomic_write(path) as file,

@@ -48,8 +48,10 @@ def load(path: FilePath, normalizer: FilePath | None = None) -> Network:
     `normalizer` is the file of a DL4J model's normalizer, if that was saved apart.
     """
     net = load_quietly(path, normalizer)
-    if net.preprocessing and (scaling := net.preprocessing.features):
-        notice(f"{path} scales its inputs ({scaling.type}): dl4py.predict does so, net(x) not.")
+    saved = net.preprocessing
+    blocks = (saved.inputs or [saved]) if saved else ()
+    if types := ", ".join(dict.fromkeys(each.features.type for each in blocks if each.features)):
+        notice(f"{path} scales its inputs ({types}): dl4py.predict does so, net(x) not.")
     return net
 
 
