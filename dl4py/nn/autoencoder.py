@@ -1,13 +1,13 @@
 """Layers that decode with the transpose of their weights, and the denoising autoencoder."""
 
 from torch import Generator, Tensor, nn
-from torch.nn import functional as F
 
 from dl4py.config import pretrainable as configs
 from dl4py.nn.activations import Activation
 from dl4py.nn.layers import Affine
 from dl4py.nn.losses import Loss
 from dl4py.nn.noise import coin_flips
+from dl4py.nn.products import linear
 
 
 class Tied(Affine):
@@ -34,10 +34,10 @@ class Tied(Affine):
         self.visible_bias.data.copy_(inverses.get(self.visible_activation.name, mean))
 
     def hidden_input(self, v: Tensor) -> Tensor:
-        return F.linear(v, self.weight, self.bias)
+        return linear(v, self.weight, self.bias)
 
     def visible_input(self, h: Tensor) -> Tensor:
-        return F.linear(h, self.weight.T, self.visible_bias)
+        return linear(h, self.weight.T, self.visible_bias)
 
     def hidden_mean(self, v: Tensor) -> Tensor:
         return self.activation(self.hidden_input(v))

@@ -14,6 +14,7 @@ from dl4py.nn.initializers import initialize_linear
 from dl4py.nn.losses import Loss
 from dl4py.nn.noise import InputNoise, ParameterNoise
 from dl4py.nn.preprocessors import Preprocessor
+from dl4py.nn.products import linear
 
 
 class Layer(nn.Module):
@@ -112,7 +113,7 @@ class Affine(Layer):
         return self.weight_noise(self.weight, self.bias)
 
     def transform(self, x: Tensor) -> Tensor:
-        return F.linear(x, *self.noisy_parameters())
+        return linear(x, *self.noisy_parameters())
 
     def extra_repr(self) -> str:
         return f"nIn={self.config.n_in}, nOut={self.config.n_out}"
@@ -135,7 +136,7 @@ class Dense(Affine, translates=configs.Dense):
         if not self.has_layer_norm:
             return super().transform(x)
         weight, bias = self.noisy_parameters()
-        return F.layer_norm(F.linear(x, weight), self.gain.shape, self.gain, bias, eps=1e-12)
+        return F.layer_norm(linear(x, weight), self.gain.shape, self.gain, bias, eps=1e-12)
 
 
 class Scored(Layer):

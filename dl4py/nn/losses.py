@@ -41,7 +41,7 @@ class _WithSlope(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, terms: Tensor, variable: Tensor, slope: Tensor) -> Tensor:
         ctx.save_for_backward(slope)
-        return terms.clone()
+        return terms.detach()
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[None, Tensor, None]:

@@ -13,6 +13,7 @@ from dl4py.errors import ConfigError
 from dl4py.nn.flow import Flow, Masks, Route, Tensors, each_of, one_or_all
 from dl4py.nn.layers import Layer, Scored
 from dl4py.nn.progress import Progress
+from dl4py.nn.stepping import next_steps
 
 
 class Network(nn.Module):
@@ -35,12 +36,12 @@ class Network(nn.Module):
         self.register_load_state_dict_post_hook(_count_as_pretrained)
         self.to(torch.float64 if config.data_type == "DOUBLE" else torch.float32).train()
 
-    def forward(self, *inputs: Tensor, mask: Masks = None) -> Any:
+    def forward(self, x: Tensor, *others: Tensor, mask: Masks = None) -> Any:
         """The output after the last activation, or a tuple of several. It follows train and eval.
 
         `mask` is [N, T], and 0 where a sequence is padding; several inputs take one each.
         """
-        return self._flow(inputs, mask).results()
+        return self._flow((x, *others), mask).results()
 
     def feed_forward(self, *inputs: Tensor, mask: Masks = None) -> list[Tensor]:
         """`[*inputs, each layer's output]`."""
@@ -63,7 +64,8 @@ class Network(nn.Module):
     def rnn_time_step(self, *inputs: Any) -> Any:
         """As `output`, with the recurrent layers going on from where the last call left them."""
         with self.inference():
-            return self._flow(self._as_tensors(inputs), None, self.rnn_state).results()
+            steps = self._as_tensors(inputs)
+            return next_steps(self._route, list(self.layers), steps, self.rnn_state)
 
     def rnn_clear_previous_state(self) -> None:
         self.rnn_state.clear()

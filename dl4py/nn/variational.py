@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import torch
 from torch import Generator, Tensor, nn
-from torch.nn import functional as F
 
 from dl4py.config import pretrainable as configs
 from dl4py.config.losses import UNCLIPPED_XENT
@@ -14,6 +13,7 @@ from dl4py.nn.initializers import initialize_linear
 from dl4py.nn.layers import Layer
 from dl4py.nn.losses import Loss
 from dl4py.nn.noise import ParameterNoise
+from dl4py.nn.products import linear
 
 
 class Reconstruction(nn.Module):
@@ -136,4 +136,4 @@ class VariationalAutoencoder(Layer, translates=configs.VariationalAutoencoder):
 
     def _linear(self, stage: nn.Module, x: Tensor) -> Tensor:
         parameters = (stage.get_parameter("weight"), stage.get_parameter("bias"))
-        return F.linear(x, *(self.weight_noise(*parameters) if self.weight_noise else parameters))
+        return linear(x, *(self.weight_noise(*parameters) if self.weight_noise else parameters))

@@ -1,6 +1,6 @@
 """One minibatch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from torch import Tensor
@@ -29,9 +29,17 @@ class Batch(NamedTuple):
         return Batch._make([_mapped(part, change) for part in self])
 
     def tensors(self) -> list[Tensor]:
-        found: list[Tensor] = []
-        self.map(found.append)
-        return found
+        parts = [(part,) if isinstance(part, Tensor) else part or () for part in self]
+        return [each for part in parts for each in part if each is not None]
+
+    @property
+    def layout(self) -> Hashable:
+        """All that there is to it but the values."""
+        return tuple([_mapped(part, _layout) for part in self])
+
+
+def _layout(tensor: Tensor) -> Hashable:
+    return tensor.shape, tensor.stride(), tensor.dtype
 
 
 def _mapped(part: Any, change: Callable[[Tensor], Any]) -> Any:

@@ -1,13 +1,15 @@
 """Contrastive divergence, after Hinton's "A Practical Guide to Training RBMs" (2010)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
 
 from dl4py.nn import RBM
+from dl4py.nn.products import linear
 from dl4py.optim.batch import Batch
 from dl4py.optim.objective import Objective
+from dl4py.optim.replaying import Carried, Replayer
 
 # Scoring costs half as much again as an update, and only draws the curve.
 SCORE_EVERY = 20
@@ -22,21 +24,35 @@ class ContrastiveDivergence:
         self.rbm = rbm
         self.objective = objective
         self.descent = objective.descent
+        self._gradients = Replayer(self._find_gradients)
+        objective.replayers[0] = self._gradients
 
     def updates(self, batch: Batch) -> Iterator[Tensor | None]:
-        descent, dropout = self.descent, self.rbm.dropout
+        descent, team, rows = self.descent, self.objective.team, self.objective.rows(batch)
         for _ in range(descent.config.iterations):
             is_scored = descent.state.iteration % SCORE_EVERY == 0
             score = self.objective.score(batch) if is_scored else None
-            gradients = self.gradients(dropout(batch.x) if dropout else batch.x)
-            descent.step(self.objective.team.average(gradients), self.objective.rows(batch))
+            descent.step(team.average(self._gradients_on(batch, rows)), rows)
             yield score
 
+    def _gradients_on(self, batch: Batch, rows: int) -> Sequence[Tensor]:
+        if self.rbm.config.chain != "PERSISTENT":
+            return self._gradients(batch, rows)
+        chains, rank = self.descent.state.memory.setdefault("chains", {}), self.objective.team.rank
+        carried = {"chain": chains[rank].to(batch.x)} if rank in chains else {}
+        gradients = self._gradients(batch, rows, carried)
+        chains[rank] = carried["chain"]
+        return gradients
+
+    def _find_gradients(self, batch: Batch, rows: int, carried: Carried | None) -> list[Tensor]:
+        dropout = self.rbm.dropout
+        return self.gradients(dropout(batch.x) if dropout else batch.x, carried)
+
     @torch.no_grad()
-    def gradients(self, data: Tensor) -> list[Tensor]:
+    def gradients(self, data: Tensor, carried: Carried | None = None) -> list[Tensor]:
         """The estimated gradient of the negative log-likelihood: weight, bias, visible bias."""
-        data_hidden, start = self._hidden_and_start(data)
-        model, model_hidden = self._run_chain(start)
+        data_hidden, start = self._hidden_and_start(data, carried)
+        model, model_hidden = self._run_chain(start, carried)
         if self.rbm.config.sparsity:
             data_hidden = data_hidden - self._sparsity_slope(data_hidden)
 
@@ -45,29 +61,27 @@ class ContrastiveDivergence:
         shares = data.new_full((len(data) + len(model), 1), total / len(model))
         shares[: len(data)] = -total / len(data)
         visible = torch.cat([data, model])
-        hidden = torch.cat([data_hidden, model_hidden]) * shares
-        gradients = [hidden.T @ visible, hidden.sum(0), (shares.T @ visible)[0]]
+        hidden = torch.cat([data_hidden, model_hidden]).mul_(shares)
+        gradients = [linear(hidden.T, visible.T), hidden.sum(0), (shares.T @ visible)[0]]
         return [gradient.to(self.rbm.weight.dtype) for gradient in gradients]
 
-    def _hidden_and_start(self, data: Tensor) -> tuple[Tensor, Tensor]:
+    def _hidden_and_start(self, data: Tensor, carried: Carried | None) -> tuple[Tensor, Tensor]:
         """The hidden means given the data, and the hidden state that the chain starts from."""
-        chain = self.descent.state.memory.get("chains", {}).get(self.objective.team.rank)
-        if chain is not None:
-            return self.rbm.hidden_mean(data), chain.to(data)
+        if carried:
+            return self.rbm.hidden_mean(data), carried["chain"]
         mean, sample = self.rbm.hidden_mean_and_sample(data)
         return mean, mean if self.rbm.config.chain == "MEAN_FIELD" else sample
 
-    def _run_chain(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
+    def _run_chain(self, hidden: Tensor, carried: Carried | None) -> tuple[Tensor, Tensor]:
         """The visible state after k Gibbs steps, and the hidden means given it."""
         rbm, config = self.rbm, self.rbm.config
         descend = rbm.sample_visible if config.sample_visible else rbm.visible_mean
         for _ in range(config.k - 1):
             hidden = rbm.sample_hidden(descend(hidden))
         visible = descend(hidden)
-        if config.chain != "PERSISTENT":
+        if carried is None:
             return visible, rbm.hidden_mean(visible)
-        chains = self.descent.state.memory.setdefault("chains", {})
-        mean, chains[self.objective.team.rank] = rbm.hidden_mean_and_sample(visible)
+        mean, carried["chain"] = rbm.hidden_mean_and_sample(visible)
         return visible, mean
 
     def _sparsity_slope(self, hidden: Tensor) -> Tensor:

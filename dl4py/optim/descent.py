@@ -8,10 +8,10 @@
 5      w -= u, then the constraints
 """
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Callable, Sequence
+from itertools import chain, groupby
+from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
 from dl4py.config.layers import Output
@@ -27,8 +27,21 @@ from dl4py.optim.policies import policy_factor
 from dl4py.optim.rules import RULES, Update, first_slot
 
 
+class Cohort(NamedTuple):
+    """Parameters that learn alike, and so are updated in one call."""
+
+    members: list[int]
+    learners: list[Learner]
+    slots: list[list[Tensor]]
+    """For each of the updater's statistics, that of each member."""
+    kernel: Callable[..., None] | None
+
+
 class Descent:
-    """Updates `learners`, and keeps its counters and running statistics in `state`."""
+    """Updates `learners`, and keeps its counters and running statistics in `state`.
+
+    It changes parameters in place, so it is for use under `torch.no_grad`.
+    """
 
     def __init__(self, net: Network, learners: list[Learner], state: PhaseState) -> None:
         self.config = net.config
@@ -59,6 +72,7 @@ class Descent:
         self._normalizes = any(each.settings.gradient_normalization != "None" for each in learners)
         for learner in learners:
             learner.group["lr"] = state.rates.get(learner.name, learner.group["lr"])
+        self._cohorts: list[Cohort] | None = None
         self.wind_noises()
 
     @property
@@ -85,55 +99,68 @@ class Descent:
                 score = score.add(learner.parameter.detach().abs().sum(), alpha=share * learner.l1)
         return score
 
-    def step(self, gradients: Sequence[Tensor | None], rows: int) -> None:
-        """One whole update. It overwrites `gradients`; a parameter without one is left alone."""
+    def step(self, gradients: Sequence[Tensor], rows: int) -> None:
+        """One whole update. It overwrites `gradients`."""
         self.subtract_updates(gradients, rows, self.parameters)
         self.finish_iteration()
 
-    @torch.no_grad()
     def subtract_updates(
-        self, gradients: Sequence[Tensor | None], rows: int, targets: Sequence[Tensor]
+        self, gradients: Sequence[Tensor], rows: int, targets: Sequence[Tensor]
     ) -> None:
         """Steps 1 to 4, with each update u taken from its target and not from the parameter."""
-        present = [
-            (learner, gradient, target)
-            for learner, gradient, target in zip(self.learners, gradients, targets, strict=True)
-            if gradient is not None
-        ]
+        cohorts = self.regroup() if self._cohorts is None else self._cohorts
         if self._normalizes:
-            self._normalize(present)
+            self._normalize(sorted(i for cohort in cohorts for i in cohort.members), gradients)
         if self.has_policy:
             self.scale_rates(policy_factor(self.config, self.state.iteration))
-        for learner, gradient, target in present:
-            self._subtract_update(learner, gradient, rows, target)
+        for cohort in cohorts:
+            own = [gradients[index].contiguous() for index in cohort.members]
+            self._subtract(cohort, own, rows, [targets[index] for index in cohort.members])
 
-    def _subtract_update(self, learner: Learner, g: Tensor, rows: int, target: Tensor) -> None:
-        state, w = self.state, learner.parameter
-        if isinstance(learner.rate, Schedule):
-            learner.group["lr"] = learner.rate.at(state.iteration, state.epoch)
-        rate = learner.group["lr"]
-        decay = 0.0
-        if learner.decay:
-            decay = learner.decay.coeff * (rate if learner.decay.apply_lr else 1.0)
-        slots = self.slots(learner).values()
-        kernel = kernel_for(learner.updater, target, g, *slots)
+    def regroup(self, present: Sequence[bool] | None = None) -> list[Cohort]:
+        """Take in any change to rates, state or devices. Absent parameters are left alone."""
+        alike: dict[object, list[int]] = {}
+        for index, learner in enumerate(self.learners):
+            if present is None or present[index]:
+                key = (learner.manner, float(learner.group["lr"]), learner.parameter.dtype)
+                alike.setdefault(key, []).append(index)
+        self._cohorts = [self._cohort_of(members) for members in alike.values()]
+        return self._cohorts
+
+    def _cohort_of(self, members: list[int]) -> Cohort:
+        learners = [self.learners[index] for index in members]
+        updater, states = learners[0].updater, [self.slots(learner) for learner in learners]
+        slots = [[state[name] for state in states] for name in updater.slots]
+        arrays = [*(learner.parameter for learner in learners), *chain(*slots)]
+        return Cohort(members, learners, slots, kernel_for(updater, arrays))
+
+    def _subtract(
+        self, cohort: Cohort, gradients: list[Tensor], rows: int, targets: list[Tensor]
+    ) -> None:
+        state, first = self.state, cohort.learners[0]
+        if isinstance(first.rate, Schedule):
+            scheduled = first.rate.at(state.iteration, state.epoch)
+            for learner in cohort.learners:
+                learner.group["lr"] = scheduled
+        rate, l1, l2 = first.group["lr"], first.l1, first.l2
+        decay = first.decay.coeff * (rate if first.decay.apply_lr else 1.0) if first.decay else 0.0
         l2_in_kernel = 0.0
         if self.config.dl4j == "0.9":
             scale = 1 / rows if self.config.mini_batch else 1.0
-            _add_penalty(target, w, -scale * learner.l1, -scale * learner.l2 - decay)
+            _add_penalty(targets, cohort, -scale * l1, -scale * l2 - decay)
         else:
             scale = 1.0
-            if kernel and target is w and not decay:
-                l2_in_kernel = learner.l2
-            _add_penalty(g, w, learner.l1, learner.l2 - l2_in_kernel)
-            _add_penalty(target, w, 0.0, -decay)
-        update = Update(target, scale, rate, state.iteration, state.epoch)
-        if kernel:
-            kernel(update, learner.updater, l2_in_kernel, g, *slots)
-        else:
-            RULES[learner.updater.type](update, learner.updater, g, *slots)
+            if cohort.kernel and targets[0] is first.parameter and not decay:
+                l2_in_kernel = l2
+            _add_penalty(gradients, cohort, l1, l2 - l2_in_kernel)
+            _add_penalty(targets, cohort, 0.0, -decay)
+        update = Update(targets[0], scale, rate, state.iteration, state.epoch)
+        if cohort.kernel:
+            cohort.kernel(update, first.updater, l2_in_kernel, targets, gradients, *cohort.slots)
+            return
+        for target, *arrays in zip(targets, gradients, *cohort.slots, strict=True):
+            RULES[first.updater.type](update._replace(target=target), first.updater, *arrays)
 
-    @torch.no_grad()
     def finish_iteration(self) -> None:
         for learner in self._constrained:
             for constraint in learner.constraints:
@@ -170,21 +197,20 @@ class Descent:
                 slots[name] = slots[name].to(w)
         return slots
 
-    @staticmethod
-    def _normalize(present: list[tuple[Learner, Tensor, Tensor]]) -> None:
-        for _, members in groupby(present, key=lambda member: member[0].layer):
-            learners, gradients, _ = zip(*members, strict=True)
-            settings = learners[0].settings
+    def _normalize(self, present: list[int], gradients: Sequence[Tensor]) -> None:
+        for _, group in groupby(present, key=lambda index: self.learners[index].layer):
+            members = list(group)
+            settings = self.learners[members[0]].settings
             if (mode := settings.gradient_normalization) != "None":
-                normalize_gradients(
-                    list(gradients), mode, settings.gradient_normalization_threshold
-                )
+                own = [gradients[index] for index in members]
+                normalize_gradients(own, mode, settings.gradient_normalization_threshold)
 
 
-def _add_penalty(target: Tensor, w: Tensor, l1: float, l2: float) -> None:
-    """target += l1·sign(w) + l2·w, where `target` may be `w` itself."""
-    signs = w.sign() if l1 else None
-    if l2:
-        target.add_(w, alpha=l2)
-    if signs is not None:
-        target.add_(signs, alpha=l1)
+def _add_penalty(targets: list[Tensor], cohort: Cohort, l1: float, l2: float) -> None:
+    """target += l1·sign(w) + l2·w, where a target may be `w` itself."""
+    for target, learner in zip(targets, cohort.learners, strict=True) if l1 or l2 else ():
+        signs = learner.parameter.sign() if l1 else None
+        if l2:
+            target.add_(learner.parameter, alpha=l2)
+        if signs is not None:
+            target.add_(signs, alpha=l1)

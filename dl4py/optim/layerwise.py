@@ -17,6 +17,7 @@ from dl4py.optim.contrastive import ContrastiveDivergence
 from dl4py.optim.learners import pretraining_learners
 from dl4py.optim.objective import StochasticGradientDescent
 from dl4py.optim.phases import SOLVERS, Phase
+from dl4py.optim.replaying import Carried
 from dl4py.optim.seeding import borrowed_generator
 
 MONITORED_ROWS = 1000
@@ -44,7 +45,7 @@ class Pretraining(Phase):
         else:
             self.solver = SOLVERS[algorithm](self.objective)
 
-    def mean_loss(self, batch: Batch) -> Tensor:
+    def mean_loss(self, batch: Batch, carried: Carried | None = None) -> Tensor:
         return self.layer.pretraining_loss(batch.x)  # type: ignore[operator]
 
     def begin(self, epoch: Callable[[], Iterable[Batch]]) -> None:

@@ -29,6 +29,7 @@ class Learner:
     def __post_init__(self) -> None:
         self.rate: float | Schedule = self.updater.options.get("learning_rate", 1.0)
         self.squares = self.l2 + (self.decay.coeff if self.decay else 0.0)
+        self.manner = repr((self.updater, self.l1, self.l2, self.decay))
         # In torch.optim's form, so that its schedulers can set the rate and monitors can read it.
         self.group: dict[str, Any] = {"params": [self.parameter], "lr": value_at(self.rate, 0, 0)}
 

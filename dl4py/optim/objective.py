@@ -6,11 +6,10 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from dl4py.nn import Network
 from dl4py.optim.batch import Batch
 from dl4py.optim.descent import Descent
+from dl4py.optim.replaying import Carried, Replayer
 from dl4py.optim.team import Team
-from dl4py.optim.tracing import Replayer
 
 
 class Solver(Protocol):
@@ -18,39 +17,54 @@ class Solver(Protocol):
     """Set by a solver that has a goal of its own, once it has reached it."""
 
     def updates(self, batch: Batch) -> Iterator[Tensor | None]:
-        """Train on one minibatch, yielding after each update its score, if that was computed."""
+        """Train on one minibatch, yielding after each update its score, if that was computed.
+
+        A score is only good until the solver is asked for the next.
+        """
 
 
 class Objective:
     def __init__(
-        self, net: Network, mean_loss: Callable[[Batch], Tensor], descent: Descent
+        self, mean_loss: Callable[[Batch, Carried | None], Tensor], descent: Descent
     ) -> None:
         self.mean_loss = mean_loss
         self.descent = descent
         self.team = Team()
-        self.replayer = Replayer(self._loss_and_gradients, net)
+        self.carried: Carried | None = None
+        """Recurrent state. Computing gradients moves it on; scoring alone does not."""
+        self._score = Replayer(self._find_score)
+        self._gradients = Replayer(self._find_score_and_gradients)
+        self.replayers = [self._gradients, self._score]
 
     def rows(self, batch: Batch) -> int:
         return self.team.rows(batch.first)
 
-    @torch.no_grad()
     def score(self, batch: Batch) -> Tensor:
-        (loss,) = self.team.average([self.mean_loss(batch)])
-        return self.descent.score(loss, self.rows(batch))
+        carried = None if self.carried is None else dict(self.carried)
+        return self.team.average(self._score(batch, self.rows(batch), carried))[0].clone()
 
     def score_and_gradients(self, batch: Batch) -> tuple[Tensor, Sequence[Tensor]]:
-        """The gradients leave the penalties out, and are summed or averaged as `descent` needs."""
-        rows = self.rows(batch)
-        own = self.replayer(batch, rows if self.descent.takes_sums else 1)
-        loss, *gradients = self.team.average(own)
-        return self.descent.score(loss, rows), gradients
+        """The gradients leave the penalties out, and are summed or averaged as `descent` needs.
+
+        The next call overwrites them all.
+        """
+        own = self._gradients(batch, self.rows(batch), self.carried)
+        score, *gradients = self.team.average(own)
+        return score, gradients
+
+    @torch.no_grad()
+    def _find_score(self, batch: Batch, rows: int, carried: Carried | None) -> list[Tensor]:
+        return [self.descent.score(self.mean_loss(batch, carried), rows)]
 
     @torch.enable_grad()
-    def _loss_and_gradients(self, batch: Batch, factor: int) -> list[Tensor]:
-        loss = self.mean_loss(batch)
-        seed = torch.full((), factor, dtype=loss.dtype, device=loss.device)
+    def _find_score_and_gradients(
+        self, batch: Batch, rows: int, carried: Carried | None
+    ) -> list[Tensor]:
+        loss = self.mean_loss(batch, carried)
+        score = self.descent.score(loss.detach(), rows)
+        seed = torch.full_like(loss, rows if self.descent.takes_sums else 1)
         gradients = torch.autograd.grad(loss, self.descent.parameters, seed, materialize_grads=True)
-        return [loss.detach(), *gradients]
+        return [score, *gradients]
 
 
 class StochasticGradientDescent:

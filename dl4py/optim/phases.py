@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import islice
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from dl4py.errors import Diverged
 from dl4py.nn import Network
+from dl4py.nn.products import tuned_products
 from dl4py.nn.progress import PhaseState
 from dl4py.optim.batch import Batch
 from dl4py.optim.descent import Descent
 from dl4py.optim.learners import Learner, fine_tuning_learners
 from dl4py.optim.line_search import LBFGS, ConjugateGradient, LineGradientDescent
 from dl4py.optim.objective import Objective, Solver, StochasticGradientDescent
+from dl4py.optim.replaying import Carried, circumstances_of
 from dl4py.optim.seeding import borrowed_generator, reseed, seed_for
 from dl4py.optim.traingdx import Traingdx
 
@@ -38,9 +41,9 @@ class Phase:
         self.net = net
         self.state = state
         self.descent = Descent(net, learners, state)
-        self.objective = Objective(net, self.mean_loss, self.descent)
+        self.objective = Objective(self.mean_loss, self.descent)
 
-    def mean_loss(self, batch: Batch) -> Tensor:
+    def mean_loss(self, batch: Batch, carried: Carried | None = None) -> Tensor:
         raise NotImplementedError
 
     def prepare(self, batch: Batch) -> Batch:
@@ -60,13 +63,12 @@ class Phase:
     ) -> list[float | None]:
         """Update on each minibatch in turn, and return the score of each update that has one."""
         first = self.state.iteration
-        with borrowed_generator(self.net.device), self.active():
-            self.objective.replayer.check()
-            scores = list(islice(self._updates(batches), most_updates))
-        # One transfer for all, so that a GPU is not waited for after each update.
-        known = [score for score in scores if score is not None]
-        values = iter(torch.stack(known).tolist() if known else [])
-        numbers = [None if score is None else next(values) for score in scores]
+        with borrowed_generator(self.net.device), self.active(), _for_speed(self.net.device):
+            circumstances = circumstances_of(self.net)
+            for replayer in self.objective.replayers:
+                replayer.check(circumstances)
+            self.descent.regroup()
+            numbers = _as_numbers(islice(self._updates(batches), most_updates))
         for iteration, number in enumerate(numbers, first):
             if number is not None and not math.isfinite(number):
                 raise self._diverged(f"the score became {number} at update {iteration + 1}")
@@ -75,7 +77,8 @@ class Phase:
     def _updates(self, batches: Iterable[Batch]) -> Iterator[Tensor | None]:
         device, seed, team = self.net.device, self.net.config.seed, self.objective.team
         for batch in batches:
-            reseed(device, seed_for(seed, self.name, self.state.iteration, team.rank))
+            if self.objective.replayers[0].may_be_random:
+                reseed(device, seed_for(seed, self.name, self.state.iteration, team.rank))
             yield from self.solver.updates(self.prepare(team.share(batch)))
 
     def end_epoch(self) -> None:
@@ -94,6 +97,23 @@ class Phase:
         )
 
 
+@contextmanager
+def _for_speed(device: torch.device) -> Iterator[None]:
+    """Autocast's cache is off, or it would serve the weights as they were before an update."""
+    is_mixed = torch.is_autocast_enabled(device.type)
+    mixed = torch.autocast(device.type, cache_enabled=False) if is_mixed else nullcontext()
+    with torch.no_grad(), tuned_products(), mixed:
+        yield
+
+
+def _as_numbers(scores: Iterator[Tensor | None]) -> list[float | None]:
+    """With one transfer for all, so that a GPU is not waited for after each update."""
+    kept: list[Any] = [s if s is None else s.item() if s.is_cpu else s.clone() for s in scores]
+    remote = [score for score in kept if isinstance(score, Tensor)]
+    values = iter(torch.stack(remote).tolist() if remote else [])
+    return [next(values) if isinstance(score, Tensor) else score for score in kept]
+
+
 class FineTuning(Phase):
     name = "fine-tuning"
 
@@ -106,8 +126,9 @@ class FineTuning(Phase):
         self._trainable_at_start = self._trainable()
         self.solver = SOLVERS[net.config.optimization_algo.type](self.objective)
 
-    def mean_loss(self, batch: Batch) -> Tensor:
-        return self.net.loss(*(batch._replace(y=batch.x) if batch.y is None else batch))
+    def mean_loss(self, batch: Batch, carried: Carried | None = None) -> Tensor:
+        x, y, mask, feature_mask = batch
+        return self.net.loss(x, x if y is None else y, mask, feature_mask, carried)
 
     def _trainable(self) -> list[bool]:
         return [parameter.requires_grad for parameter in self.net.parameters()]

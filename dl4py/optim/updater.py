@@ -51,8 +51,10 @@ class Updater(torch.optim.Optimizer):
         if self.descent.takes_sums and not rows:
             raise ConfigError("DL4J 0.9's step needs the number of rows; pass it as batch_size")
         factor = rows if self.descent.takes_sums else 1
-        gradients = [None if w.grad is None else w.grad * factor for w in self.descent.parameters]
-        self.descent.step(gradients, rows)
+        parameters = self.descent.parameters
+        with torch.no_grad():
+            self.descent.regroup(present=[w.grad is not None for w in parameters])
+            self.descent.step([w if w.grad is None else w.grad * factor for w in parameters], rows)
         return loss
 
     def __getstate__(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from dl4py.optim.phases import FineTuning
 from tests.networks import blobs, classifier
 
 
-@pytest.mark.parametrize("updater", ["AdaGrad", "Adam"])
+@pytest.mark.parametrize("updater", fused._KERNELS)
 @pytest.mark.parametrize(
     "settings",
     [
@@ -20,7 +20,8 @@ from tests.networks import blobs, classifier
 )
 def test_a_kernel_takes_the_steps_of_its_rule(monkeypatch, updater, settings):
     def trained():
-        network = classifier(updater=updater, learningRate=0.05, epsilon=1e-3, dataType="double")
+        network = classifier(updater=updater, learningRate=0.05, dataType="double")
+        network |= {"epsilon": 1e-3} if updater.startswith("Ada") else {}
         net, (x, y) = dl4py.translate(network | settings), blobs()
         FineTuning(net).train(map(Batch, x.double().split(10), y.split(10)))
         return net.flat_params()

@@ -73,8 +73,9 @@ def gradient_error(calls=1, **settings):
     surprise = -log_joint(layer).logsumexp(1)[chosen].mean()
     exact = torch.autograd.grad(surprise, [layer.weight, layer.bias, layer.visible_bias])
     solver, data = Pretraining(net, 0).solver, states(4)[chosen].repeat(10_000, 1)
+    carried = {} if layer.config.chain == "PERSISTENT" else None
     for _ in range(calls):
-        estimate = solver.gradients(data)
+        estimate = solver.gradients(data, carried)
     return max(float((a - b).abs().max()) for a, b in zip(estimate, exact, strict=True))
 
 

@@ -1,0 +1,81 @@
+"""Matrix products, each by the kernel that is fastest for its shape on this CPU.
+
+The choice depends on shapes and hardware and never on timing, so a run repeats to the bit. Outside
+`tuned_products` a layer calls `F.linear`, which every transform and exporter of torch knows.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+# oneDNN takes longer to set up than MKL does, which pays off from this many multiplications.
+ONEDNN_FROM = 2_000_000
+
+_is_tuned = ContextVar("is_tuned", default=False)
+
+
+def _prefers_onednn() -> bool:
+    """MKL leaves AVX-512 unused on AMD's processors, where oneDNN does not."""
+    name = getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
+    is_wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return is_wide and "AMD" in name and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+
+
+PREFERS_ONEDNN = _prefers_onednn()
+
+
+@contextmanager
+def tuned_products() -> Iterator[None]:
+    token = _is_tuned.set(True)
+    try:
+        yield
+    finally:
+        _is_tuned.reset(token)
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """x·weightᵀ + bias, as `F.linear`."""
+    if torch.compiler.is_compiling() or not _is_tuned.get() or not _is_plain(x, weight):
+        return F.linear(x, weight, bias)
+    if torch.is_grad_enabled():
+        return _Linear.apply(x, weight, bias)
+    return _linear(x, weight, bias)
+
+
+def _is_plain(x: Tensor, weight: Tensor) -> bool:
+    is_float = x.dtype == weight.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    return x.ndim == 2 and x.is_cpu and is_float
+
+
+def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    (rows, depth), columns = x.shape, weight.shape[0]
+    if 4 < columns < 16 and rows >= 32 and depth >= 128:
+        # MKL has no good kernel for a result this narrow, but it has one for its transpose.
+        result = (weight @ x.T).T.contiguous()
+        return result if bias is None else result.add_(bias)
+    if PREFERS_ONEDNN and min(rows, columns) >= 16 and rows * depth * columns >= ONEDNN_FROM:
+        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+    return F.linear(x, weight, bias)
+
+
+class _Linear(torch.autograd.Function):
+    """oneDNN's operator has no derivative, and the backward products need their own choices."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return _linear(x, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
+        (x, weight), needed = ctx.saved_tensors, ctx.needs_input_grad
+        return (
+            _linear(upstream, weight.T) if needed[0] else None,
+            _linear(upstream.T, x.T) if needed[1] else None,
+            upstream.sum(0) if needed[2] else None,
+        )
