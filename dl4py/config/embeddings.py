@@ -1,15 +1,19 @@
 """Layers that look up a vector for each index. Their nIn is the size of the vocabulary."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from dl4py.config.activations import IDENTITY
 from dl4py.config.layers import Piece, WeightedLayer
+from dl4py.config.mistakes import Mistakes
+from dl4py.config.recurrent import ignoring
 from dl4py.config.shapes import ANY, SequenceFormat, Shape, is_channels_last
 
 
 class Lookup(WeightedLayer):
     has_bias: bool = False
+    vocabulary_is_fan_in: bool = False
+    """Whether weightInit takes nIn as the fan-in, as DL4J 0.9 does, or else 1."""
 
     @property
     def index_shape(self) -> Shape:
@@ -18,6 +22,11 @@ class Lookup(WeightedLayer):
 
     def builder_defaults(self, dl4j: str) -> dict[str, Any]:
         return {"activation": IDENTITY}
+
+    def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
+        if self.weight_init.type == "NGUYEN_WIDROW":
+            mistakes.at("weightInit").add("NGUYEN_WIDROW does not suit an embedding; use XAVIER")
+        return ignoring(self, ("drop_out", "weight_noise"), dl4j, mistakes)
 
     def pieces(self) -> tuple[Piece, ...]:
         return super().pieces() if self.has_bias else super().pieces()[:1]
@@ -36,7 +45,9 @@ class Embedding(Lookup, names="Embedding"):
         return preprocessor.input_shape.but(features=1) if preprocessor else Shape.of(1)
 
     def builder_defaults(self, dl4j: str) -> dict[str, Any]:
-        return {"has_bias": True} if dl4j == "0.9" else super().builder_defaults(dl4j)
+        if dl4j == "0.9":
+            return {"has_bias": True, "vocabulary_is_fan_in": True}
+        return super().builder_defaults(dl4j)
 
 
 class EmbeddingSequence(Lookup, names="EmbeddingSequence"):

@@ -1,7 +1,7 @@
 """Recurrent layers. DL4J's Bidirectional and LastTimeStep wrappers are settings of theirs."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import PlainValidator, field_validator
 
@@ -13,6 +13,8 @@ from dl4py.config.regularizers import Constraints
 from dl4py.config.shapes import ANY, SEQUENCE, SequenceFormat, Shape, is_channels_last
 from dl4py.config.spec import Number, fold, invalid, one_of, shown
 
+_L = TypeVar("_L", bound=Layer)
+
 # Bidirectional around LastTimeStep, where `true` is LastTimeStep around Bidirectional.
 EACH_DIRECTION = "EACH_DIRECTION"
 
@@ -23,6 +25,15 @@ def _last_time_step(written: Any) -> bool | str:
     if fold(written) == fold(EACH_DIRECTION):
         return EACH_DIRECTION
     raise ValueError(f"should be true, false or {EACH_DIRECTION}, not {shown(written)}")
+
+
+def ignoring(layer: _L, names: Sequence[str], dl4j: str, mistakes: Mistakes) -> _L:
+    """`layer` without the settings that DL4J accepts for it and never reads."""
+    fields = type(layer).model_fields
+    for name in names:
+        if getattr(layer, name):
+            mistakes.note(f"{layer.type} ignores {fields[name].alias}, as in DL4J {dl4j}.")
+    return layer.but(**{name: fields[name].default for name in names})
 
 
 class OverSequences(Layer):
@@ -53,9 +64,12 @@ class OverSequences(Layer):
 
 class Recurrent(OverSequences, WeightedLayer):
     inert_keys: ClassVar[tuple[str, ...]] = ("helperAllowFallback",)
+    unfit_schemes: ClassVar[tuple[str, ...]] = ("NGUYEN_WIDROW", "DISTRIBUTION")
 
     weight_init_recurrent: WeightInit | None = None
     """By default, as weightInit."""
+    recurrent_weight_noise: bool = True
+    """Whether weightNoise reaches the recurrent weights, which it does not in DL4J 0.9."""
     constrain_recurrent: Constraints = ()
     bidirectional: Annotated[str, one_of("CONCAT", "ADD", "MUL", "AVERAGE")] | None = None
     """How a second layer, which reads backwards, joins this one. `true` is CONCAT."""
@@ -72,19 +86,27 @@ class Recurrent(OverSequences, WeightedLayer):
         """How its two directions are joined, if it has two."""
         return self.bidirectional
 
+    @property
+    def heeds_mask(self) -> bool:
+        """Whether padding clears its state and output, or is read like any other step."""
+        return True
+
+    @property
+    def recurrent_init(self) -> WeightInit:
+        return self.weight_init_recurrent or self.weight_init
+
     def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
-        schemes = {
-            "weightInit": self.weight_init,
-            "weightInitRecurrent": self.weight_init_recurrent,
-        }
-        for key, scheme in schemes.items():
-            if scheme and scheme.type in ("NGUYEN_WIDROW", "DISTRIBUTION"):
-                mistakes.at(key).add(
-                    f"{scheme.type} does not suit a recurrent layer; choose a scheme such as "
-                    "XAVIER, or give a distribution"
+        for name in ("weight_init", "weight_init_recurrent"):
+            scheme = getattr(self, name)
+            if scheme and scheme.type in self.unfit_schemes:
+                mistakes.at(self.spellings()[name]).add(
+                    f"{scheme.type} does not suit {self.type}; choose a scheme such as XAVIER, or "
+                    "give a distribution"
                 )
+        reaches = self.recurrent_weight_noise and dl4j == "1.0"
         return self.but(
-            last_time_step=self.last_time_step if self.mode else bool(self.last_time_step)
+            last_time_step=self.last_time_step if self.mode else bool(self.last_time_step),
+            recurrent_weight_noise=reaches or not self.weight_noise,
         )
 
     def output_shape(self, shape: Shape | None) -> Shape | None:
@@ -120,14 +142,19 @@ class LSTM(Recurrent, names="LSTM"):
     """Its rows are four blocks of nOut: candidate, forget gate, output gate, input gate."""
 
     peepholes: ClassVar[int] = 0
+    unfit_schemes: ClassVar[tuple[str, ...]] = (*Recurrent.unfit_schemes, "IDENTITY")
 
     gate_activation_function: Activation = SIGMOID
     forget_gate_bias_init: Number = 1.0
 
+    @property
+    def heeds_mask(self) -> bool:
+        """DL4J's LSTMs hand the mask on unread, even inside Bidirectional. LastTimeStep sets it."""
+        return bool(self.last_time_step)
+
     def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
-        if self.bias_init:
-            mistakes.note("An LSTM ignores biasInit, as in DL4J; it has forgetGateBiasInit.")
-        return super().settled(dl4j, mistakes).but(bias_init=0.0)
+        ignored = ("bias_init", "drop_out") if dl4j == "0.9" else ("bias_init",)
+        return ignoring(super().settled(dl4j, mistakes), ignored, dl4j, mistakes)
 
     def pieces_of_direction(self) -> tuple[Piece, ...]:
         return self._matrices(4 * self.n_out, 4 * self.n_out + self.peepholes)
@@ -144,10 +171,15 @@ class GravesBidirectionalLSTM(GravesLSTM, names="GravesBidirectionalLSTM"):
     def mode(self) -> str | None:
         return "ADD"
 
+    @property
+    def heeds_mask(self) -> bool:
+        return True
+
     def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
         if self.bidirectional:
             mistakes.at("bidirectional").add("is for a layer of one direction; use GravesLSTM")
-        return super().settled(dl4j, mistakes)
+        ignored = ("drop_out", "weight_noise", "weight_init_recurrent") if dl4j == "1.0" else ()
+        return ignoring(super().settled(dl4j, mistakes), ignored, dl4j, mistakes)
 
 
 class Wrapper(Layer, names="Bidirectional LastTimeStep"):

@@ -15,6 +15,10 @@ class Context(NamedTuple):
     """Where recurrent layers find and leave their state, if it is to be carried on."""
     masks: Sequence[Tensor | None] = (None,)
     """Those of the layer's inputs."""
+    layer_index: int = 0
+    """In a pass with state, that of the layer."""
+    backward_steps: int | None = None
+    """In a pass with state, the last steps of a recurrent layer that the gradient reaches."""
 
     @property
     def mask(self) -> Tensor | None:

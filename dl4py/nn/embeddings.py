@@ -1,1 +1,75 @@
-"""DL4J's embeddings."""
+"""Layers that look up a vector for each index. Column i of the weights is that of index i."""
+
+from typing import Any
+
+import torch
+from torch import Generator, Tensor
+from torch.nn import functional as F
+
+from dl4py.config import embeddings as configs
+from dl4py.errors import ConfigError
+from dl4py.nn.context import ALONE, Context
+from dl4py.nn.initializers import Draw, fill
+from dl4py.nn.layers import Affine
+from dl4py.nn.preprocessors import time_back
+
+
+class Lookup(Affine):
+    config: configs.Lookup
+
+    def initialize(self, generator: Generator) -> None:
+        config = self.config
+        fan_in = config.fan_in if config.vocabulary_is_fan_in else 1
+        fill(Draw(self.weight, fan_in, config.n_out, generator), config.weight_init)
+        if self.bias is not None:
+            self.bias.fill_(config.bias_init)
+
+    def look_up(self, indices: Tensor, mask: Tensor | None) -> Tensor:
+        """A vector for each index, along a new last axis. Padding may hold any number."""
+        if mask is not None:
+            indices = indices.where(mask != 0, 0)
+        if not torch.compiler.is_compiling():
+            self._check(indices)
+        vectors = F.embedding(indices.long(), self.weight.T)
+        return vectors if self.bias is None else vectors + self.bias
+
+    def _check(self, indices: Tensor) -> None:
+        count = self.config.fan_in
+        is_wrong = indices != indices.long().clamp(0, count - 1)
+        if is_wrong.any():
+            raise ConfigError(
+                f"{self.config.type} takes whole numbers from 0 to {count - 1}, but got "
+                f"{indices[is_wrong][0].item():.10g}; give it unscaled indices, or raise its nIn"
+            )
+
+    def _refuse(self, x: Tensor, wanted: str) -> ConfigError:
+        return ConfigError(
+            f"{self.config.type} takes indices of shape {wanted}, not {list(x.shape)}; "
+            "give it the indices themselves, and not one-hot vectors"
+        )
+
+
+class Embedding(Lookup, translates=configs.Embedding):
+    def pre_output(self, x: Tensor, context: Context = ALONE) -> Tensor:
+        if x.shape[1:] != (1,):
+            raise self._refuse(x, "[rows, 1]")
+        return self.look_up(x, context.mask)[:, 0]
+
+
+class EmbeddingSequence(Lookup, translates=configs.EmbeddingSequence):
+    config: configs.EmbeddingSequence
+
+    def pre_output(self, x: Tensor, context: Context = ALONE) -> Tensor:
+        return time_back(self._steps(x, context), self.config.data_format)
+
+    def forward(self, x: Any, context: Context = ALONE) -> Tensor:
+        steps = self._steps(x, context)
+        steps = self.activation(steps.flatten(0, 1)).view_as(steps)
+        if context.mask is not None:
+            steps = steps * context.mask.T[..., None]
+        return time_back(steps, self.config.data_format)
+
+    def _steps(self, x: Tensor, context: Context) -> Tensor:
+        if x.ndim != 2 and x.shape[1:-1] != (1,):
+            raise self._refuse(x, "[rows, steps] or [rows, 1, steps]")
+        return self.look_up(x.flatten(1).T, None if context.mask is None else context.mask.T)

@@ -3,18 +3,24 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
+import torch
 from torch import Tensor
 
 from dl4py.config import NetworkConfig
-from dl4py.config.layers import Vertex
-from dl4py.config.shapes import Shape
+from dl4py.config.embeddings import Embedding, EmbeddingSequence
+from dl4py.config.layers import Dense, DropoutLayer, LossLayer, Vertex
+from dl4py.config.shapes import ANY, SEQUENCE, Shape
 from dl4py.errors import ConfigError
 from dl4py.nn.context import Context
 from dl4py.nn.layers import Layer
+from dl4py.nn.preprocessors import time_axis
 
 # One tensor, or one for each of a graph's inputs or outputs.
 Tensors = Tensor | Sequence[Tensor]
 Masks = Tensor | Sequence[Tensor | None] | None
+
+# As in DL4J, these give zeros for a masked row, such as a padded step between recurrent layers.
+_ZERO_WHERE_MASKED = (Dense, DropoutLayer, Embedding, LossLayer)
 
 
 def each_of(given: Any, count: int | None = None, what: str = "") -> Sequence[Any]:
@@ -40,22 +46,31 @@ class Route:
         self.before_outputs = wiring.feeding(*wiring.outputs)
         needed = {*self.before_outputs, *wiring.outputs}
         self.to_outputs = tuple(index for index in wiring.order if index in needed)
-        self.takes_list = [isinstance(layer, Vertex) for layer in config.layers]
+        self.takes_list = [isinstance(each, Vertex) and not each.reshaper for each in config.layers]
         self.stops_gradient = [layer.frozen is True for layer in config.layers]
+        self.zeroes_masked = [isinstance(layer, _ZERO_WHERE_MASKED) for layer in config.layers]
+        self.backward_steps = config.tbptt_backward_length
         self.input_shapes = [shape and tuple(shape) for shape in config.input_shapes]
+        self.input_time_axes = list(map(time_axis_of, config.input_shapes))
+        self.output_time_axes = list(map(time_axis_of, config.output_shapes))
         # A preprocessor lets through what has its target's shape already.
         self.other_shapes: list[list[tuple[int, ...]]] = [[] for _ in self.input_shapes]
         for layer, (source, *_) in zip(config.layers, wiring.sources, strict=True):
-            if source < wiring.input_count and layer.input_pre_processor:
+            if source < wiring.input_count and layer.reshaper:
                 arriving = layer.arriving([config.input_shapes[source]])
                 self.other_shapes[source].append(tuple(arriving or ()))
+            if source < wiring.input_count and isinstance(layer, EmbeddingSequence):
+                self.other_shapes[source].append((ANY,))
 
-    def check(self, inputs: Sequence[Tensor]) -> None:
+    def check_count(self, inputs: Sequence[Tensor]) -> None:
         if len(inputs) != len(self.input_names):
             raise ConfigError(
                 f"The network takes its inputs as arguments, in the order "
                 f"{', '.join(self.input_names)}; it was given {len(inputs)}"
             )
+
+    def check(self, inputs: Sequence[Tensor]) -> None:
+        self.check_count(inputs)
         for position, shape in enumerate(self.input_shapes):
             given = inputs[position].shape
             if not shape or given[1:] == shape:
@@ -66,6 +81,25 @@ class Route:
                     f"{name} has shape {list(given)}, but the network takes "
                     f"[rows, {Shape(shape).spelled(', ')}]; reshape it, or change nIn"
                 )
+
+
+def time_axis_of(shape: Shape | None) -> int | None:
+    return time_axis(shape.data_format) if shape and len(shape) == SEQUENCE else None
+
+
+def time_axis_in(tensor: Tensor, axis: int) -> int:
+    """Masks and indices may lack the axis of features, and are then [N, T] in either layout."""
+    return min(axis, tensor.ndim - 1)
+
+
+def _fitted(mask: Tensor, x: Tensor, axis: int | None, dtype: torch.dtype) -> Tensor:
+    """An input's mask, as numbers of the network's type."""
+    if axis and mask.shape != (wanted := (x.shape[0], x.shape[time_axis_in(x, axis)])):
+        raise ConfigError(
+            f"The mask has shape {list(mask.shape)} and the input {list(x.shape)}; give a mask of "
+            f"shape {list(wanted)}, with 1 for each real step and 0 for padding"
+        )
+    return (mask[:, None] if mask.ndim == 1 else mask).to(dtype)
 
 
 def _admits(shape: Sequence[int], sizes: Sequence[int]) -> bool:
@@ -88,6 +122,12 @@ class Flow:
         self.layers = layers
         pending: list[Any] = [None] * len(layers)
         input_masks = each_of(masks, len(inputs), "masks")
+        if masks is not None:
+            dtype = next((w for layer in layers for w in layer.parameters()), inputs[0]).dtype
+            input_masks = [
+                mask if mask is None else _fitted(mask, x, axis, dtype)
+                for mask, x, axis in zip(input_masks, inputs, route.input_time_axes, strict=True)
+            ]
         self.context = Context(route.input_names, inputs, input_masks, state)
         # Both by position: `[*inputs, each layer's output]`.
         self.activations: list[Tensor] = [*inputs, *pending]
@@ -98,6 +138,8 @@ class Flow:
         sources, context = self.route.wiring.sources[index], self.context
         if self.masks:
             context = context._replace(masks=[self.masks[source] for source in sources])
+        if context.state is not None:
+            context = context._replace(layer_index=index, backward_steps=self.route.backward_steps)
         if self.route.takes_list[index]:
             return [self.activations[source] for source in sources], context
         x, preprocessor = self.activations[sources[0]], self.layers[index].preprocessor
@@ -109,6 +151,8 @@ class Flow:
             layer, position = self.layers[index], route.wiring.input_count + index
             x, context = self.arriving(index)
             output = layer(x, context)
+            if context.mask is not None and route.zeroes_masked[index] and output.ndim == 2:
+                output = output * context.mask
             self.activations[position] = output.detach() if route.stops_gradient[index] else output
             if self.masks:
                 self.masks[position] = layer.mask_after(context)

@@ -9,6 +9,19 @@ from dl4py.config import preprocessors as configs
 from dl4py.nn.context import Context
 
 
+def time_axis(data_format: str | None) -> int:
+    return 1 if data_format == "NWC" else 2
+
+
+def time_first(sequences: Tensor, data_format: str | None) -> Tensor:
+    """[T, N, F]."""
+    return sequences.movedim(time_axis(data_format), 0)
+
+
+def time_back(steps: Tensor, data_format: str | None) -> Tensor:
+    return steps.movedim(0, time_axis(data_format))
+
+
 def flattened(x: Tensor, config: Any, rows: int) -> Tensor:
     return x.flatten(1)
 
@@ -18,16 +31,11 @@ def as_images(x: Tensor, config: Any, rows: int) -> Tensor:
 
 
 def steps_as_rows(x: Tensor, config: Any, rows: int) -> Tensor:
-    if x.ndim == 2:
-        return x
-    return x.permute((1, 0, 2) if config.rnn_data_format == "NWC" else (2, 0, 1)).flatten(0, 1)
+    return x if x.ndim == 2 else time_first(x, config.rnn_data_format).flatten(0, 1)
 
 
 def rows_as_steps(x: Tensor, config: Any, rows: int) -> Tensor:
-    if x.ndim == 3:
-        return x
-    steps = x.unflatten(0, (-1, rows))
-    return steps.permute((1, 0, 2) if config.rnn_data_format == "NWC" else (1, 2, 0))
+    return x if x.ndim == 3 else time_back(x.unflatten(0, (-1, rows)), config.rnn_data_format)
 
 
 STEPS: dict[str, tuple[Callable[[Tensor, Any, int], Tensor], ...]] = {
@@ -48,9 +56,16 @@ class Preprocessor(nn.Module):
 
     def forward(self, x: Tensor, context: Context) -> tuple[Tensor, Context]:
         """The reshaped input, and the context with its mask reshaped alike."""
+        before, mask = x.ndim, context.mask
         for step in STEPS[self.config.type]:
             x = step(x, self.config, context.rows)
-        return x, context
+        if mask is None or x.ndim == before:
+            return x, context
+        if x.ndim == 3:
+            mask = mask.reshape(-1, context.rows).T
+        else:
+            mask = (mask.T if before == 3 else mask).reshape(x.shape[0], *[1] * (x.ndim - 1))
+        return x, context._replace(masks=[mask])
 
     def extra_repr(self) -> str:
         return self.config.type

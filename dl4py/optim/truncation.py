@@ -28,9 +28,7 @@ class Truncated:
             for segment in self.segments.of(batch):
                 yield from self.solver.updates(segment)
                 self.is_finished = self.solver.is_finished
-                # A replayed pass writes over its last results.
-                reached = objective.reached or {}
-                objective.carried = {key: value.clone() for key, value in reached.items()}
+                objective.carried = objective.reached
         finally:
             objective.carried = None
 
@@ -70,7 +68,9 @@ class Segments:
 
         def changed(part: Any, axes: Sequence[int | None]) -> Any:
             each = [
-                change(tensor, time_axis_in(tensor, axis)) if axis and tensor is not None else tensor
+                change(tensor, time_axis_in(tensor, axis))
+                if axis and tensor is not None
+                else tensor
                 for tensor, axis in zip(each_of(part, len(axes), "arrays"), axes, strict=True)
             ]
             return tuple(each) if isinstance(part, tuple | list) else each[0]
