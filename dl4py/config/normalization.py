@@ -91,7 +91,7 @@ class BatchNormalization(OnAnyRank, WeightedLayer, names="BatchNormalization"):
     def pieces(self) -> tuple[Piece, ...]:
         shape = (self.fan_in,)
         spread = "running_log10_std" if self.use_log_std else "running_var"
-        learned = (Piece("weight", shape, "weight"), Piece("bias", shape, "bias"))
+        learned = (Piece("gamma", shape, "weight"), Piece("beta", shape, "bias"))
         measured = (Piece("running_mean", shape, "statistic"), Piece(spread, shape, "statistic"))
         return measured if self.lock_gamma_beta else (*learned, *measured)
 

@@ -70,6 +70,16 @@ class FeedForwardToCnn(_OfImages, names="FeedForwardToCnn"):
         return self.image
 
 
+class FeedForwardToCnn3D(FeedForwardToCnn, names="FeedForwardToCnn3D"):
+    input_depth: Natural = ANY
+    format: VolumeFormat = "NCDHW"
+
+    @property
+    def image(self) -> Shape:
+        extent = (self.input_depth, self.input_height, self.input_width)
+        return Shape.of(self.num_channels, *extent, channels_last=is_channels_last(self.format))
+
+
 class _OfSequences(Preprocessor):
     rnn_data_format: SequenceFormat = "NCW"
 

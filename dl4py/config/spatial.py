@@ -138,6 +138,11 @@ class Window(NamedTuple):
     def span(self) -> int:
         return (self.kernel - 1) * self.dilation + 1
 
+    @property
+    def keeps_places(self) -> bool:
+        """Whether each cell of the output stands for the input's cell in the same place."""
+        return self.stride == 1 and (self.mode in ("Same", "Causal") or self == STILL)
+
     def margins(self, size: int) -> tuple[int, int]:
         """The padding before and after. Same puts an odd cell after."""
         if self.mode == "Causal":
@@ -155,6 +160,10 @@ class Window(NamedTuple):
 
     def positions(self, size: int) -> int:
         return self.room(size) // self.stride + 1
+
+
+# The window along an axis of one cell.
+STILL = Window(kernel=1, stride=1, padding=0, dilation=1, mode="Truncate")
 
 
 class Windowed(Spatial):

@@ -55,7 +55,7 @@ class Layout:
         for index, piece in self.config.pieces():
             layer, updater = self.config.layers[index], None
             learns = layer.frozen is not True or self.has_frozen_layers
-            if isinstance(layer, LayerSettings) and learns:
+            if isinstance(layer, LayerSettings) and learns and piece.role != "statistic":
                 is_bias = piece.role == "bias" and piece.name != "visible_bias"
                 updater = (is_bias and layer.bias_updater) or layer.updater
             if self.has_visible_biases or piece.name != "visible_bias":

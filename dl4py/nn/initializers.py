@@ -38,6 +38,15 @@ class Draw(NamedTuple):
     def uniform(self, squared_bound: float) -> Tensor:
         return self.between(-math.sqrt(squared_bound), math.sqrt(squared_bound))
 
+    def identity(self) -> Tensor:
+        """A kernel passes its middle cell on."""
+        return (init.eye_ if self.weight.ndim == 2 else init.dirac_)(self.weight)
+
+    def orthogonal(self, gain: float) -> Tensor:
+        """DL4J takes a kernel's last axis for the columns."""
+        init.orthogonal_(self.weight.flatten(0, -2), gain, self.generator)
+        return self.weight
+
     def binomial(self, number_of_trials: int, probability_of_success: float) -> Tensor:
         trials = torch.full_like(self.weight, number_of_trials)
         chance = torch.full_like(self.weight, probability_of_success)
@@ -45,7 +54,7 @@ class Draw(NamedTuple):
 
 
 SCHEMES: dict[str, Callable[..., Tensor]] = {
-    "IDENTITY": lambda d: init.eye_(d.weight),
+    "IDENTITY": Draw.identity,
     "LECUN_NORMAL": lambda d: d.normal(1 / d.n_in),
     "LECUN_UNIFORM": lambda d: d.uniform(9 / d.n_in),
     "NORMAL": lambda d: d.normal(1 / d.n_in),
@@ -62,14 +71,14 @@ SCHEMES: dict[str, Callable[..., Tensor]] = {
     "VAR_SCALING_UNIFORM_FAN_OUT": lambda d: d.uniform(9 / d.n_out),
     "XAVIER": lambda d: d.normal(1 / d.n_mean),
     "XAVIER_FAN_IN": lambda d: d.normal(1 / d.n_in),
-    "XAVIER_LEGACY": lambda d: d.normal(0.5 / d.n_mean),
+    "XAVIER_LEGACY": lambda d: d.normal(1 / sum(d.weight.shape[:2])),
     "XAVIER_UNIFORM": lambda d: d.uniform(3 / d.n_mean),
     "ZERO": lambda d: d.weight.zero_(),
     "BinomialDistribution": Draw.binomial,
     "ConstantDistribution": lambda d, value: d.weight.fill_(value),
     "LogNormalDistribution": lambda d, mean, std: d.normal(std**2, mean).exp_(),
     "NormalDistribution": lambda d, mean, std: d.normal(std**2, mean),
-    "OrthogonalDistribution": lambda d, gain: init.orthogonal_(d.weight, gain, d.generator),
+    "OrthogonalDistribution": Draw.orthogonal,
     "TruncatedNormalDistribution": lambda d, mean, std: d.truncated(std**2, mean),
     "UniformDistribution": Draw.between,
 }

@@ -1,5 +1,134 @@
 """DL4J's classes for convolution, pooling, normalization and resizing layers."""
 
-from dl4py.formats.dl4j_json.layer_class import LayerClass
+from typing import Any
 
-CLASSES: dict[str, LayerClass] = {}
+from dl4py.config.normalization import BatchNormalization
+from dl4py.config.pooling import GlobalPooling
+from dl4py.config.shapes import is_channels_last
+from dl4py.errors import ConfigError
+from dl4py.formats.dl4j_json.family import Field
+from dl4py.formats.dl4j_json.layer_class import UNUSED_FIELDS, LayerClass, Stored, WriteInner
+from dl4py.formats.dl4j_json.node import Block, Node
+
+
+def _first(node: Node) -> Any:
+    return node.value[:1] if isinstance(node.value, list) else node.value
+
+
+def _first_of_two(theirs: str, second: int) -> Field:
+    """DL4J's 1D layers are 2D ones underneath. The second number, as read, may be anything."""
+    return Field(theirs, _first, lambda sizes: [*sizes, second])
+
+
+def _as_image_format(data_format: str | None) -> str:
+    return "NHWC" if is_channels_last(data_format) else "NCHW"
+
+
+def _stored_in(theirs: str) -> dict[str, Field | None]:
+    return {"dataFormat": Field(theirs)}
+
+
+_WINDOW_1D = {
+    "kernelSize": _first_of_two("kernelSize", 1),
+    "stride": _first_of_two("stride", 1),
+    "padding": _first_of_two("padding", 0),
+    "dilation": _first_of_two("dilation", 1),
+}
+_ON_IMAGES = _stored_in("cnn2dDataFormat")
+_PNORM = {"pnorm": Field("pnorm", lambda node: node.value or None)}
+
+
+def _read_subsampling(block: Block, stored: Stored) -> Block:
+    """DL4J copies the network's dropOut onto layers that ignore it."""
+    ignored = {} if "numIterations" in stored.conf else {"dropOut": None}
+    return {"avgPoolIncludePadInDivisor": True} | block | ignored
+
+
+def _write_convolution_1d(theirs: Block, layer: Any, write_inner: WriteInner) -> Block:
+    return theirs | {"cnn2dDataFormat": _as_image_format(layer.data_format)}
+
+
+def _write_global_pooling(theirs: Block, layer: GlobalPooling, write_inner: WriteInner) -> Block:
+    """DL4J knows the layout by these axes alone."""
+    if shape := layer.input_shape:
+        return theirs | {"poolingDimensions": list(layer.dimensions(len(shape.extent)))}
+    return theirs
+
+
+def _read_batch_normalization(block: Block, stored: Stored) -> Block:
+    """DL4J copies all of the network's settings onto this layer, which uses few of them."""
+    unused = {BatchNormalization.spellings()[name] for name in BatchNormalization.unused_settings()}
+    body, variables = stored.body, [node.value for node in stored.conf["variables"].items]
+    named = {"var", "log10stdev"}.intersection(variables)
+    return {key: value for key, value in block.items() if key not in unused} | {
+        "useLogStd": "log10stdev" in named if named else body["useLogStd"].value or False,
+        "varianceHoldsEps": "numIterations" in stored.conf,
+        # NCHW is recorded for vectors too.
+        "dataFormat": "NHWC" if body["cnn2DFormat"].value == "NHWC" else None,
+    }
+
+
+def _write_batch_normalization(
+    theirs: Block, layer: BatchNormalization, write_inner: WriteInner
+) -> Block:
+    if layer.data_format not in (None, "NCHW", "NHWC"):
+        remedy = "save the model in another format"
+        if layer.data_format in ("NCW", "NWC"):
+            remedy = f"give it `inputPreProcessor: RnnToFeedForward`, or {remedy}"
+        raise ConfigError(f"DL4J cannot run a BatchNormalization on {layer.data_format}; {remedy}")
+    return theirs | {"cnn2DFormat": _as_image_format(layer.data_format)}
+
+
+CLASSES = {
+    "Convolution": LayerClass("ConvolutionLayer", ("Convolution2D",), _ON_IMAGES),
+    "Convolution1D": LayerClass(
+        "Convolution1DLayer",
+        fields=_WINDOW_1D | _stored_in("rnnDataFormat"),
+        write=_write_convolution_1d,
+    ),
+    "Convolution3D": LayerClass("Convolution3D"),
+    "DepthwiseConvolution2D": LayerClass("DepthwiseConvolution2D", fields=_ON_IMAGES),
+    "SeparableConvolution2D": LayerClass("SeparableConvolution2D", fields=_ON_IMAGES),
+    "Deconvolution2D": LayerClass("Deconvolution2D", fields=_ON_IMAGES),
+    "Deconvolution3D": LayerClass("Deconvolution3D"),
+    "CnnLoss": LayerClass("CnnLossLayer", fields=_stored_in("format"), constants=UNUSED_FIELDS),
+    "Cnn3DLoss": LayerClass("Cnn3DLossLayer", constants=UNUSED_FIELDS),
+    "Subsampling": LayerClass(
+        "SubsamplingLayer", fields=_ON_IMAGES | _PNORM, read=_read_subsampling
+    ),
+    "Subsampling1D": LayerClass(
+        "Subsampling1DLayer",
+        fields=_WINDOW_1D
+        | _PNORM
+        | {
+            "dataFormat": Field(
+                "cnn2dDataFormat",
+                lambda node: "NWC" if node.value == "NHWC" else "NCW",
+                _as_image_format,
+            )
+        },
+        read=_read_subsampling,
+    ),
+    "Subsampling3D": LayerClass("Subsampling3DLayer"),
+    "GlobalPooling": LayerClass(
+        "GlobalPoolingLayer", fields=_PNORM | {"dataFormat": None}, write=_write_global_pooling
+    ),
+    "BatchNormalization": LayerClass(
+        "BatchNormalization",
+        fields=dict.fromkeys(("dataFormat", "varianceHoldsEps", "constrainGamma", "constrainBeta")),
+        read=_read_batch_normalization,
+        write=_write_batch_normalization,
+    ),
+    "LocalResponseNormalization": LayerClass("LocalResponseNormalization"),
+    "ZeroPadding": LayerClass("ZeroPaddingLayer"),
+    "ZeroPadding1D": LayerClass("ZeroPadding1DLayer"),
+    "ZeroPadding3D": LayerClass("ZeroPadding3DLayer"),
+    "Cropping1D": LayerClass("convolutional.Cropping1D"),
+    "Cropping2D": LayerClass("convolutional.Cropping2D"),
+    "Cropping3D": LayerClass("convolutional.Cropping3D"),
+    "Upsampling1D": LayerClass(
+        "Upsampling1D", fields={"size": Field("size", _first, lambda size: [*size, *size])}
+    ),
+    "Upsampling2D": LayerClass("Upsampling2D", fields=_stored_in("format")),
+    "Upsampling3D": LayerClass("Upsampling3D"),
+}

@@ -42,7 +42,8 @@ def _rates(config: NetworkConfig, confs: list[Node]) -> Iterator[tuple[str, floa
     if config.learning_rate_decay_policy in ("None", "Schedule"):
         return
     for index, piece in config.pieces():
-        if rate := confs[index]["learningRateByParam"][parameter_name(piece)]:
+        rate = confs[index]["learningRateByParam"][parameter_name(piece)]
+        if rate and piece.role != "statistic":
             if type(rate.value) not in (int, float) or not 0 <= rate.value < math.inf:
                 rate.refuse("should be a learning rate")
             yield f"layers.{index}.{piece.name}", rate.value
@@ -57,6 +58,7 @@ def _block_mark(config: NetworkConfig, index: int, piece: Piece, conf: Node) -> 
     # Blocks came with the updater objects.
     if never_equal or not layer["iupdater"]:
         return index, piece.name
-    rate = (piece.role == "bias" and layer["biasLearningRate"]) or layer["learningRate"]
+    has_bias_rate = piece.role == "bias" and piece.name != "beta"
+    rate = (has_bias_rate and layer["biasLearningRate"]) or layer["learningRate"]
     own = config.layers[index]
     return getattr(own, "updater", None), 0.0 if own.frozen else rate.value

@@ -20,11 +20,18 @@ _CONSTRAINED_ROLES = {
     "constrainAllParameters": ("weight", "bias"),
     "constrainWeights": ("weight",),
     "constrainBias": ("bias",),
+    "constrainGamma": ("weight",),
+    "constrainBeta": ("bias",),
 }
+_OF_BATCH_NORMALIZATION = {"gamma": "constrainGamma", "beta": "constrainBeta"}
 _NAME_PARTS = {
     "weight": "W",
     "bias": "b",
     "gain": "g",
+    "pointwise_weight": "pW",
+    "running_mean": "mean",
+    "running_var": "var",
+    "running_log10_std": "log10stdev",
     "visible_bias": "vb",
     "encoder": "e",
     "decoder": "d",
@@ -76,7 +83,9 @@ def _read_penalty(item: Node) -> tuple[str, object]:
 
 def _constrained(params: Node) -> str | None:
     names = [name.text for name in params.items]
-    if not all(re.search(r"[Wbg]$", name) for name in names):
+    if len(names) == 1 and names[0] in _OF_BATCH_NORMALIZATION:
+        return _OF_BATCH_NORMALIZATION[names[0]]
+    if names == ["pW"] or not all(re.search(r"[Wbg]$", name) for name in names):
         params.unsupported(f"a constraint on {shown(names)}")
     weights = [name.endswith(("W", "g")) for name in names]
     if not any(weights):
@@ -100,7 +109,7 @@ def write(layer: WeightedLayer) -> Block:
         CONSTRAINTS.write(constraint)
         | {"params": [parameter_name(piece) for piece in pieces if piece.role in roles]}
         for key, roles in _CONSTRAINED_ROLES.items()
-        for constraint in block[key]
+        for constraint in block.get(key, ())
     ]
     return theirs | {"constraints": constraints or None}
 
