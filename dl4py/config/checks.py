@@ -1,5 +1,6 @@
 """Mistakes that lie in how settings combine, not in any one of them."""
 
+from dl4py.config.convolutions import Convolution
 from dl4py.config.layers import Layer, Scored, SizedLayer, WeightedLayer
 from dl4py.config.losses import BinaryCrossEntropy, CrossEntropy, WeightedLoss
 from dl4py.config.mistakes import Mistakes
@@ -75,10 +76,22 @@ def check_layer(
 
 
 def _check_weights(layer: WeightedLayer, network: WrittenNetwork, mistakes: Mistakes) -> None:
-    if layer.weight_init.type == "IDENTITY" and layer.n_in not in (None, layer.n_out):
+    is_oblong = layer.n_in not in (None, layer.n_out) and not isinstance(layer, Convolution)
+    if layer.weight_init.type == "IDENTITY" and is_oblong:
         mistakes.at("weightInit").add("IDENTITY needs nIn to equal nOut; choose another scheme")
+    _check_constraints(layer, mistakes)
     if isinstance(network.optimization_algo, Traingdx) and layer.updater.type != "Sgd":
         mistakes.note("TRAINGDX has its own update rule, so fine-tuning ignores the updater.")
+
+
+def _check_constraints(layer: WeightedLayer, mistakes: Mistakes) -> None:
+    rank = max(layer.axes, 2) + 2 if isinstance(layer, Convolution) else 2
+    for name in ("constrain_weights", "constrain_all_parameters"):
+        for constraint in getattr(layer, name):
+            if max(constraint.options.get("dimensions") or [0]) >= rank:
+                mistakes.at(layer.spellings()[name]).add(
+                    f"names an axis that this layer's weights lack; use dimensions below {rank}"
+                )
 
 
 def _check_columns(layer: VariationalAutoencoder, mistakes: Mistakes) -> None:

@@ -81,8 +81,11 @@ class Constraint(Kind, names="NonNegative"):
 
 
 class NormConstraint(Constraint, names="UnitNorm"):
-    dimensions: tuple[Annotated[int, Field(ge=0, le=1)], ...] = ()
-    """Axes of DL4J's [nIn, nOut] matrix to take the norm over: [0] is per unit, [] is all."""
+    dimensions: tuple[Annotated[int, Field(ge=0, le=4)], ...] = ()
+    """Axes of DL4J's array to take the norm over, or [] for all.
+
+    Per unit is [0] for a Dense layer's [nIn, nOut], and [1, 2, 3] for a Convolution's filters.
+    """
 
 
 class MaxNorm(NormConstraint, names="MaxNorm"):

@@ -13,8 +13,9 @@ def constrain(parameter: Tensor, constraint: configs.Constraint) -> None:
         parameter.clamp_(min=0)
         return
     # A matrix has the axes of DL4J's [nIn, nOut]. A vector has one norm, whatever they say.
-    array = parameter.t()
-    axes = constraint.dimensions if array.ndim == 2 else ()
+    array = parameter.t() if parameter.ndim == 2 else parameter
+    # DL4J gives a 1D kernel a last axis of one cell.
+    axes = [axis for axis in constraint.dimensions if axis < array.ndim] if array.ndim > 1 else []
     array.mul_(_factor(vector_norm(array, dim=axes or None, keepdim=True), constraint))
 
 
