@@ -186,10 +186,10 @@ def test_a_mistake_names_the_line_of_its_setting():
 @pytest.mark.parametrize(
     ("code", "name"),
     [
-        (".list().layer(0, new ConvolutionLayer.Builder(5, 5).build())", "ConvolutionLayer"),
-        (".graphBuilder()", "graphBuilder"),
+        (".list().layer(0, new CapsuleLayer.Builder(5, 5, 3).build())", "CapsuleLayer"),
+        ('.graphBuilder().addVertex("v", new MyVertex(2), "in")', "MyVertex"),
+        (f".list({dense(3)}).inputPreProcessor(0, new MyProcessor())", "MyProcessor"),
         (f".activation(new MyActivation()).list({dense(3)})", "MyActivation"),
-        (f".list({dense(3)}).backpropType(BackpropType.TruncatedBPTT)", "TruncatedBPTT"),
         (f".stepFunction(new GradientStepFunction()).list({dense(3)})", "GradientStepFunction"),
     ],
 )

@@ -196,17 +196,6 @@ def test_code_that_is_not_followed_is_an_error_with_its_line(statement):
         read(f"{builder()}\n{statement}\nconf = b.build();")
 
 
-def test_a_helper_that_reaches_a_builder_in_a_field_is_an_error():
-    source = f"""class A {{ ListBuilder b;
-        void add() {{ more(); }}
-        void more() {{ {ADD}; }}
-        void make() {{ {builder().removeprefix("ListBuilder")}
-            add();
-            conf = b.build(); }} }}"""
-    with pytest.raises(ConfigError, match=r"line 5: add\(\)"):
-        read(source)
-
-
 def test_a_built_network_that_is_changed_afterwards_is_an_error():
     with pytest.raises(ConfigError, match="line 2: setL2"):
         read(f"conf = {network()};\nconf.getConf(0).getLayer().setL2(0.1);")
@@ -228,10 +217,13 @@ def test_settings_changed_after_list_are_an_error():
         "int n = 3; switch (kind) { case 1: n = 9; } conf = NET;",
         "class A { int n = 3; void make() { conf = NET; } void setN(int n) { this.n = n; } }",
         "class A { static int n = 3; void make() { conf = NET; } void main() { A.n = 9; } }",
-        "class A { int n; void make() { n = 3; grow(); conf = NET; } void grow() { n++; } }",
+        "class A { int n; void make() { n = 3; up(); conf = NET; } void up() { if (big) n++; } }",
+        "class A { int n = 3; void main() { other.up(); conf = NET; } void up() { n++; } }",
+        "class A { static int n = 3; void main() { new B(); conf = NET; } }"
+        " class B extends C { B() { A.n = 9; } }",
         "class A { int n = 3; void make(int n) { conf = NET; } }",
-        "var n = 3\ndef make() = NET\nmake()\nn = 9",
-        "val s = Array(3)\ndef grow() = { s(0) = 9 }\ngrow()\nval n = s(0)\nval conf = NET",
+        "var n = 3\ndef make() = NET\nn = 9",
+        "val s = Array(3)\ndef grow() = { s(0) = 9 }\nif (big) grow()\nval n = s(0)\nval conf = NET",
         "val n = 3\nsize match { case Some(n) => NET }",
         "val n = 3\nsizes.map(n => NET)",
         "val n = 3\ndef f() = { val (n, m) = sizes()\nNET }",

@@ -2,6 +2,7 @@
 
 import pytest
 
+from dl4py.config import to_dict
 from tests.conformance.checker import id_of, read_json
 from tests.formats.builder_source import read
 from tests.reference import recordings
@@ -13,7 +14,12 @@ CASES = [case for case in recordings.cases() if not FAULTS.intersection(case.dif
 
 @pytest.mark.parametrize("case", CASES, ids=id_of)
 def test_source_reads_as_the_json_that_dl4j_wrote(case):
-    assert read(case.source, dl4j=case.release) == read_json(case.json)
+    from_source, from_json = read(case.source, dl4j=case.release), read_json(case.json)
+    if from_json.set_input_types is None:
+        # DL4J stores no input type, and the layers may not show an image's size.
+        from_json = from_json.but(set_input_types=from_source.set_input_types)
+    assert to_dict(from_source) == to_dict(from_json)
+    assert from_source == from_json
 
 
 @pytest.mark.parametrize("release", recordings.RELEASES)

@@ -1,5 +1,6 @@
 """A builder call's arguments as the plain data of a network block."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -40,6 +41,23 @@ _BARE_CONSTANTS = {
     "visibleUnit": VISIBLE_UNITS,
     "scheduleType": ("ITERATION", "EPOCH"),
     "backpropType": ("Standard", "TruncatedBPTT"),
+    "convolutionMode": ("Truncate", "Strict", "Same", "Causal"),
+    "poolingType": ("MAX", "AVG", "SUM", "PNORM"),
+    "op": ("Add", "Subtract", "Product", "Average", "Max"),
+    "mode": ("CONCAT", "ADD", "MUL", "AVERAGE"),
+    **dict.fromkeys(
+        ("dataFormat", "format", "rnnDataFormat"), ("NCW", "NWC", "NCHW", "NHWC", "NCDHW", "NDHWC")
+    ),
+}
+# What a constructor's `key:sort` takes. An unknown may be an enum's member, or is asked for anyway.
+_SORTS: dict[str, Any] = {
+    "": object,
+    "array": Items,
+    "enum": Constant | Unknown,
+    "flag": bool,
+    "fraction": float,
+    "object": Made,
+    "text": str,
 }
 # The fields of updaters' own builders that differ from their keys.
 _FIELDS = {"learningRateSchedule": "learningRate", "momentumISchedule": "momentum"}
@@ -69,23 +87,31 @@ class Arguments:
 
     def bind(self, keys: Sequence[str], arguments: Sequence[Any], line: int) -> dict[str, Any]:
         """Each key with its argument; `fits` says whether they pair up."""
-        bound = {}
-        for position, key in enumerate(keys):
+        bound = dict[str, Any](key.split("=") for key in keys if "=" in key)
+        for position, key in enumerate(key.partition(":")[0] for key in keys if "=" not in key):
             if key.startswith("*"):
-                rest = [self.plain(one, key, line) for one in arguments[position:]]
+                rest = [self.plain(one, key[1:], line) for one in arguments[position:]]
                 bound[key[1:]] = rest[0] if len(rest) == 1 and isinstance(rest[0], list) else rest
             else:
                 bound[key] = self.plain(arguments[position], key, line)
         return bound
 
-    def construct(self, name: str, made: Class, arguments: Sequence[Any], line: int) -> Any:
-        for constructor in made.constructors:
+    def constructor(
+        self, name: str, constructors: Sequence[str], arguments: Sequence[Any], line: int
+    ) -> list[str] | None:
+        """The keys of the first that takes `arguments`."""
+        for constructor in constructors:
             if fits(keys := constructor.split(), arguments):
-                typed = {"type": made.type} if made.type else {}
-                return {**typed, **self.bind(keys, arguments, line)}
-        choices = " or ".join(f"({', '.join(one.split())})" for one in made.constructors)
+                return keys
+        shown = (re.sub(r":\w+|\S+=\S+", "", one).split() for one in constructors)
+        choices = " or ".join(dict.fromkeys(f"({', '.join(keys)})" for keys in shown))
         self.refuse(line, f"{name} is given {len(arguments)} arguments; it takes {choices}")
-        return {"type": made.type}
+        return None
+
+    def construct(self, name: str, made: Class, arguments: Sequence[Any], line: int) -> Any:
+        keys = self.constructor(name, made.constructors, arguments, line)
+        typed = {"type": made.type} if made.type else {}
+        return {**typed, **self.bind(keys or (), arguments, line)}
 
     def plain(self, value: Any, key: str, line: int) -> Any:
         self.budget.spend(line)
@@ -113,8 +139,10 @@ class Arguments:
                 self.refuse(line, f"{value.type}.Builder is never built; add .build()")
             case Made():
                 return self._object(value, key)
-            case bool() | str() | None:
+            case bool() | None:
                 return value
+            case str():
+                return str(value)
             case int():
                 return int(value)
             case float():
@@ -129,7 +157,13 @@ class Arguments:
         if (found := find_class(made.type, self.rules)) is None:
             self.refuse(made.line, f"{made.type} is not supported; choose another {key}")
             return None
-        block = self.construct(made.type, _overload(made, found), made.arguments, made.line)
+        if made.type == "MapSchedule" and made.is_built:
+            found = Class(found.type, ("scheduleType",))
+        block = self.construct(made.type, found, made.arguments, made.line)
+        if "isNCDHW" in block:
+            block["format"] = "NCDHW" if block.pop("isNCDHW") else "NDHWC"
+        if block.get("timeSeriesLength") in (-1, 0):
+            del block["timeSeriesLength"]
         if made.is_built and self.rules == "0.9":
             block = BUILDER_DEFAULTS_IN_0_9.get(made.type, {}) | block
         if isinstance(later := block.pop("momentumAfter", None), dict):
@@ -149,23 +183,11 @@ class Arguments:
         return block
 
 
-def _overload(made: Made, found: Class) -> Class:
-    """The constructor, where the number of arguments alone does not tell which."""
-    match made.type, made.arguments:
-        case "Nesterovs", (Made(),):
-            return Class(found.type, ("learningRate",))
-        case "MapSchedule", _ if made.is_built:
-            return Class(found.type, ("scheduleType",))
-        case "MinMaxNormConstraint", (_, _, *rest) if not (rest and isinstance(rest[0], float)):
-            return Class(found.type, found.constructors[1:])
-        case "LossBinaryXENT", (float(),):
-            return Class(found.type, ("clipEps",))
-    return found
-
-
 def fits(keys: Sequence[str], arguments: Sequence[Any]) -> bool:
+    sorts = [_SORTS[key.partition(":")[2]] for key in keys if "=" not in key]
     takes_rest = bool(keys) and keys[-1].startswith("*")
-    return len(arguments) >= len(keys) - 1 if takes_rest else len(arguments) == len(keys)
+    is_enough = len(arguments) >= len(sorts) - 1 if takes_rest else len(arguments) == len(sorts)
+    return is_enough and all(map(isinstance, arguments, sorts))
 
 
 def _explain(doubt: Doubt) -> str:

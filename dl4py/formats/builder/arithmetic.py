@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from dl4py.formats.builder.limits import LONGEST_STRING
 from dl4py.formats.builder.values import Constant
 
 
@@ -16,6 +17,10 @@ class Long(int):
 
 class Single(float):
     """A JVM `float`. Widened, 0.1f is 0.10000000149011612, and that is what DL4J trains with."""
+
+
+class Character(str):
+    """A JVM `char`, which joins only a string."""
 
 
 # From the narrowest to the widest.
@@ -97,10 +102,17 @@ def operate(symbol: str, *operands: Any) -> Any:
         return _COMPARISONS[symbol](*(one.name.lower() for one in operands))
     if symbol in ("==", "!=") and any(one is None for one in operands):
         return (operands[0] is operands[-1]) == (symbol == "==")
-    if symbol == "+" and all(type(one) in (str, int, Long) for one in operands):
-        joined = "".join(map(str, operands))
-        return joined if len(joined) <= 1000 else None
+    if symbol == "join" or (symbol == "+" and str in map(type, operands)):
+        return join(*operands)
     return None
+
+
+def join(*pieces: Any) -> str | None:
+    """One string, of the pieces that Python spells as the JVM does."""
+    if not all(type(one) in (str, Character, int, Long) for one in pieces):
+        return None
+    joined = "".join(map(str, pieces))
+    return joined if len(joined) <= LONGEST_STRING else None
 
 
 def _calculate(symbol: str, left: Any, right: Any) -> Any:

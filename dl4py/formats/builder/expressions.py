@@ -7,7 +7,7 @@ from typing import Any
 from dl4py.formats.builder import library, syntax
 from dl4py.formats.builder.arithmetic import convert, is_number, operate, widest
 from dl4py.formats.builder.limits import Budget
-from dl4py.formats.builder.memory import Memory, Scope, Variable, coerce
+from dl4py.formats.builder.memory import Instance, Memory, Scope, Variable, coerce
 from dl4py.formats.builder.recording import Recorder
 from dl4py.formats.builder.syntax import Node
 from dl4py.formats.builder.values import (
@@ -17,13 +17,14 @@ from dl4py.formats.builder.values import (
     Items,
     Made,
     Mutable,
+    NamedArgument,
     Need,
     Step,
     Table,
     Unknown,
     unknown_among,
 )
-from dl4py.formats.builder.vocabulary import ENUMS, is_dl4j_class
+from dl4py.formats.builder.vocabulary import ENUMS, INPUT_TYPES, is_dl4j_class
 
 _RANGES = ("..", "until", "downTo", "step")
 # Of a longer name, such as that of a long chain of calls, the end is kept.
@@ -47,6 +48,14 @@ class Expressions:
         """Forget what the source's own function `name` may change, if there is one."""
         raise NotImplementedError
 
+    def follow(self, receiver: Scope | None, step: Step) -> Any:
+        """The result of a call of one of the source's own functions; None if it is not followed."""
+        raise NotImplementedError
+
+    def instantiate(self, step: Step) -> Instance | None:
+        """An object of one of the source's own classes; None if it is not followed."""
+        raise NotImplementedError
+
     def unknown(self, name: str, line: int, remark: str = "") -> Any:
         return self.memory.need(Need(name or f"line{line}", line, remark=remark))
 
@@ -57,9 +66,23 @@ class Expressions:
         if variable := self.scope.find(node.name):
             return self.memory.read(variable)
         if node.name == "this":
-            return next((s for s in self.scope.outwards() if s.is_class), self.file_scope)
+            return next((s for s in self.scope.outwards() if s.definition), self.file_scope)
+        # Scala calls a function without parentheses.
+        if (result := self.follow(None, Step(node.line, node.name, ()))) is not None:
+            return self._result(result, node.name, node.line)
         self.call_helper(node.name, node.line)
         return self.memory.need(Need(node.name, node.line, is_variable=True))
+
+    def _result(self, result: Any, label: str, line: int) -> Any:
+        """What a function returned. If it is unknown, it is asked for under the call's name."""
+        if isinstance(result, Unknown) and not (
+            result.needs and all(need.is_variable for need in result.needs)
+        ):
+            return self.unknown(label, line)
+        return result
+
+    def on_named(self, node: syntax.Named) -> Any:
+        return NamedArgument(node.name, self.run(node.value))
 
     def on_array(self, node: syntax.Array) -> Any:
         return Items([self.run(item) for item in node.items])
@@ -86,7 +109,7 @@ class Expressions:
     def _operate(self, node: Node, symbol: str, *operands: Any) -> Any:
         if symbol == "->":
             return Items(list(operands))
-        if symbol not in ("+", "==", "!="):
+        if symbol not in ("+", "join", "==", "!="):
             self.memory.release(operands, Doubt(node.line, f"the operator {symbol}"))
         result = library.count(symbol, *operands) if symbol in _RANGES else None
         result = (
@@ -101,7 +124,11 @@ class Expressions:
             return built_in
         if node.type == "Builder" or node.type.endswith(".Builder"):
             return self.recorder.start(node.line, node.type.removesuffix(".Builder"), arguments)
+        step = Step(node.line, node.type, arguments)
+        if (made := self.recorder.set_up(step) or self.instantiate(step)) is not None:
+            return made
         if not is_dl4j_class(node.type):
+            self.call_helper(node.type, node.line)
             self.memory.release(arguments, Doubt(node.line, f"new {node.type}()"))
         return Made(node.line, node.type, arguments)
 
@@ -113,7 +140,12 @@ class Expressions:
             step = Step(link.line, link.name, tuple(map(self.run, written)))
             names = (_spelled(a) or _label(w) for a, w in zip(step.arguments, written, strict=True))
             owner, label = label, _joined(label, link.name, *names)
-            if node.head is None and link is node.links[0]:
+            is_bare = node.head is None and link is node.links[0]
+            is_field = isinstance(value, Scope) and link.arguments is None and value.find(link.name)
+            is_own = is_bare or (isinstance(value, Scope) and not is_field)
+            if is_own and (result := self.follow(value, step)) is not None:
+                result = self._result(result, label, link.line)
+            elif is_bare:
                 result = self._call_bare(step)
             else:
                 result = self._call(value, owner.rpartition(".")[2], step)
@@ -129,6 +161,8 @@ class Expressions:
             self.memory.release(step.arguments, Doubt(step.line, f"{step.name}()"))
             written = syntax.Name(step.line, step.name)
             return self._element(self.memory.read(variable), step.arguments[0], written)
+        if step.name in INPUT_TYPES:
+            return Made(step.line, f"InputType.{step.name}", step.arguments)
         result = library.call_function("", step.name, step.arguments)
         receiver = self.scope.find("this")
         if result is None and receiver and step.name not in library.HARMLESS:
@@ -139,8 +173,8 @@ class Expressions:
     def _call(self, target: Any, owner: str, step: Step) -> Any:
         """The result of `target.name(...)`, whose target is written `owner`; None if not known."""
         line, name, arguments = step
-        if isinstance(target, Scope) and name in target.variables and not arguments:
-            return self.memory.read(target.variables[name])
+        if isinstance(target, Scope) and not arguments and (member := _field(target, name)):
+            return self.memory.read(member)
         if isinstance(target, Unknown):
             if owner in ENUMS and name in ("valueOf", "fromString") and len(arguments) == 1:
                 (member,) = arguments
@@ -160,7 +194,11 @@ class Expressions:
         result = self.recorder.call(target, step)
         if result is None and not isinstance(target, Items | Table):
             self.call_helper(name, line)
-        return library.call_method(target, name, arguments) if result is None else result
+        if result is None:
+            result = library.call_method(target, name, arguments)
+            is_copy = isinstance(result, Items) and name not in ("get", "asJava")
+            self.budget.spend(line, len(result.items) if is_copy else 0)
+        return result
 
     def _not_followed(self, target: Any, step: Step, label: str) -> Any:
         remark = _remark(target)
@@ -199,7 +237,7 @@ class Expressions:
                     return owner.find(last.name) or self._undeclared(last.name, line), None
                 # Another instance of one of the source's classes may share the field.
                 for scope in self.scope.outwards():
-                    if scope.is_class and last.name in scope.variables:
+                    if scope.definition and last.name in scope.variables:
                         self.memory.lose(scope.variables[last.name], Doubt(line, "this assignment"))
                 return owner, None
         return self.run(target), None
@@ -227,6 +265,11 @@ class Expressions:
                 self.memory.release([holder, value], doubt)
                 if isinstance(holder, Made):
                     holder.doubt = holder.doubt or doubt
+
+
+def _field(owner: Scope, name: str) -> Variable | None:
+    shared = owner.parent.variables if owner.parent and isinstance(owner, Instance) else {}
+    return owner.variables.get(name) or shared.get(name)
 
 
 def _remark(target: Any) -> str:

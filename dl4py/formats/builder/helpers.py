@@ -1,6 +1,7 @@
-"""Which variables a call of one of the source's own functions may change."""
+"""The source's own functions: which call which, and what a call may change."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dl4py.formats.builder import syntax
@@ -24,9 +25,14 @@ class Helpers:
         self._budget = budget
         self._own: dict[str, Effects] = defaultdict(Effects)
         self._with_callees: dict[str, Effects] = {}
-        for node in syntax.walk(program):
+        nodes = list(syntax.walk(program))
+        for node in nodes:
             if isinstance(node, syntax.Function):
                 self._add(node)
+        constructors = {node.name for node in nodes if isinstance(node, syntax.Class)}
+        methods = (own for name, own in self._own.items() if name not in constructors)
+        self.assigned = {name for own in methods for name in own.assigned}
+        """By any function but a constructor."""
 
     def _add(self, function: syntax.Function) -> None:
         effects = self._own[function.name]
@@ -42,6 +48,8 @@ class Helpers:
                 case syntax.Name(_, name) | syntax.Link(_, name):
                     effects.used.add(name)
                     effects.handled.update([] if node in only_read else [name])
+                case syntax.New(_, name):
+                    effects.used.add(name)
                 case syntax.Assign(_, syntax.Name(_, name)) if name not in own:
                     effects.assigned.add(name)
                 case syntax.Assign(_, syntax.Chain(_, syntax.Node(), (*_, last))):
@@ -61,6 +69,20 @@ class Helpers:
                 total.handled |= own.handled
                 total.assigned |= own.assigned
         return self._with_callees.get(name)
+
+    def callers_first(self, functions: Iterable[syntax.Function]) -> list[syntax.Function]:
+        functions = list(functions)
+        callees_first: dict[str, int] = {}
+        seen, waiting = set(), [(function.name, False) for function in functions]
+        while waiting:
+            name, is_done = waiting.pop()
+            if is_done:
+                callees_first[name] = len(callees_first)
+            elif name in self._own and name not in seen:
+                seen.add(name)
+                self._budget.spend(1, len(self._own[name].used))
+                waiting += [(name, True), *((one, False) for one in sorted(self._own[name].used))]
+        return sorted(functions, key=lambda function: -callees_first[function.name])
 
 
 def _only_read(nodes: list[syntax.Node]) -> set[syntax.Node]:

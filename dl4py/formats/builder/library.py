@@ -4,12 +4,14 @@ Each returns None for what it does not know.
 """
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
 from dl4py.formats.builder.arithmetic import (
     convert,
     is_number,
+    join,
     number_type,
     parse_number,
     widest,
@@ -37,14 +39,14 @@ _LISTS = words(
 )
 _MAPS_OF_PAIRS = ("Map", "mutable.Map", "mapOf", "mutableMapOf", "hashMapOf")
 _MAPS_OF_ARGUMENTS = ("Map.of", "ImmutableMap.of", "Collections.singletonMap")
-_UNCHANGED = ("asJava", "toArray", "toList", "toIntArray", "toTypedArray", "toMap")
+_COPIES = ("toArray", "toList", "toIntArray", "toTypedArray", "clone")
 _FUNCTION_OF_ENUM = ("getActivationFunction", "getILossFunction", "getIUpdaterWithDefaultConfig")
 
 # These only read what they are given.
 HARMLESS = words(
     "print println printf format info debug warn error trace toString deepToString mkString "
     "joinToString contentToString append valueOf equals hashCode contains containsKey isEmpty "
-    "size length get"
+    "size length get toArray getLayerActivationTypes"
 )
 
 
@@ -55,6 +57,12 @@ def call_function(owner: str, name: str, arguments: tuple[Any, ...]) -> Any:
         return unknown_among(*arguments) or _calculate(name, arguments)
     if (kind := number_type(owner)) and name.startswith(("parse", "valueOf")):
         return _as_number(arguments[0], kind) if len(arguments) == 1 else None
+    if path in ("String.valueOf", "Integer.toString") and len(arguments) == 1:
+        return unknown_among(*arguments) or join(*arguments)
+    if path == "String.format" and arguments:
+        return call_method(arguments[0], "format", arguments[1:])
+    if path == "Arrays.asList" and len(arguments) == 1 and isinstance(arguments[0], Items):
+        return arguments[0]
     if path in _LISTS:
         return Items(list(arguments))
     if path in _MAPS_OF_PAIRS and all(isinstance(pair, Items) for pair in arguments):
@@ -73,8 +81,12 @@ def call_method(target: Any, name: str, arguments: tuple[Any, ...]) -> Any:
     match target, name, arguments:
         case Constant(), _, () if name in _FUNCTION_OF_ENUM:
             return target
-        case Items() | Table(), _, () if name in _UNCHANGED:
+        case Items() | Table(), "asJava" | "toMap", ():
             return target
+        case Items(items), _, () | (Items(),) if name in _COPIES:
+            return Items([*items], target.type, doubt=target.doubt)
+        case Items(items, doubt=None), "isEmpty", ():
+            return not items
         case Items(items, doubt=None), "length" | "size", ():
             return len(items)
         case Items(items, doubt=None), "indices", ():
@@ -85,6 +97,14 @@ def call_method(target: Any, name: str, arguments: tuple[Any, ...]) -> Any:
             return element(target, index)
         case str(), "equals", (str(other),):
             return target == other
+        case str(), "equalsIgnoreCase", (str(other),):
+            return target.lower() == other.lower()
+        case str(), "format", _:
+            return unknown_among(*arguments) or _format(target, arguments)
+        case str(), "concat", (other,):
+            return unknown_among(other) or join(target, other)
+        case _, "toString", ():
+            return join(target)
         case _, _, () if kind := conversion(name):
             return _as_number(target, kind)
     return None
@@ -132,6 +152,8 @@ def construct(name: str, arguments: tuple[Any, ...]) -> Any:
             return Table({})
         case () | (int(),) if name in ("ArrayList", "LinkedList"):
             return Items([])
+        case (Items() as other,) if name in ("ArrayList", "LinkedList"):
+            return call_method(other, "clone", ())
     return None
 
 
@@ -140,6 +162,13 @@ def _calculate(name: str, arguments: tuple[Any, ...]) -> Any:
         return _MATH[name](*arguments) if all(map(is_number, arguments)) else None
     except (TypeError, ValueError, OverflowError):
         return None
+
+
+def _format(pattern: str, arguments: tuple[Any, ...]) -> str | None:
+    plain = re.split("%[sd]", pattern)
+    if len(plain) != len(arguments) + 1 or "%" in "".join(plain):
+        return None
+    return join(*(one for pair in zip(plain, (*arguments, ""), strict=True) for one in pair))
 
 
 def _as_number(value: Any, kind: str) -> Any:

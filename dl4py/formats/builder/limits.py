@@ -7,6 +7,8 @@ DEEPEST_NESTING = 100
 MOST_STEPS = 1_000_000
 # A loop that takes longer, such as a training loop, counts as one of unknown length.
 MOST_STEPS_IN_A_LOOP = 50_000
+DEEPEST_CALLS = 20
+LONGEST_STRING = 1000
 
 
 class SourceError(Exception):

@@ -1,10 +1,11 @@
 """Variables, and forgetting what code that is not followed may have changed."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from dl4py.formats.builder import syntax
 from dl4py.formats.builder.arithmetic import convert, is_number, number_type, parse_number
 from dl4py.formats.builder.limits import Budget, SourceError
 from dl4py.formats.builder.values import (
@@ -14,6 +15,7 @@ from dl4py.formats.builder.values import (
     Items,
     Made,
     Mutable,
+    NamedArgument,
     Need,
     Table,
     Unknown,
@@ -37,7 +39,8 @@ class Variable:
 @dataclass(eq=False)
 class Scope:
     parent: "Scope | None" = None
-    is_class: bool = False
+    definition: syntax.Class | None = None
+    """Set for a class, and for an instance."""
     variables: dict[str, Variable] = field(default_factory=dict)
 
     def outwards(self) -> Iterator["Scope"]:
@@ -48,6 +51,14 @@ class Scope:
 
     def find(self, name: str) -> Variable | None:
         return next((s.variables[name] for s in self.outwards() if name in s.variables), None)
+
+
+@dataclass(eq=False)
+class Instance(Scope):
+    """An object of one of the source's own classes, which is its parent."""
+
+    changeable: Container[str] = ()
+    """The fields that a method may assign to."""
 
 
 class Before(NamedTuple):
@@ -142,26 +153,40 @@ class Memory:
         for variable, (old, was_lost) in changes.old_values.items():
             variable.is_lost |= was_lost
             if variable.value is not old:
-                self.release([old] if isinstance(old, Builder) else [], doubt)
+                self.release([old] if isinstance(old, Builder | Instance) else [], doubt)
                 self.lose(variable, doubt)
 
     def lose(self, variable: Variable, doubt: Doubt) -> None:
         self._remember(variable)
         variable.is_lost = True
-        if isinstance(variable.value, Builder):
+        if isinstance(variable.value, Builder | Instance):
             self.release([variable.value], doubt)
-        elif doubt.is_counted_loop:
+        if not isinstance(variable.value, Builder):
+            self._blank(variable, doubt)
+
+    def _blank(self, variable: Variable, doubt: Doubt) -> None:
+        self._remember(variable)
+        variable.is_lost = True
+        if doubt.is_counted_loop:
             variable.value = Unknown(doubt.needs)
         else:
             variable.value = self.ask(variable, doubt.line, f"{doubt.what} may change it")
 
     def release(self, values: Iterable[Any], doubt: Doubt) -> None:
         """Hand values to code that is not followed, and that may change them."""
-        waiting = list(values)
+        waiting, seen = list(values), set()
         while waiting:
             value = waiting.pop()
             self._budget.spend(doubt.line)
-            if isinstance(value, Builder | Items | Table) and not value.doubt:
+            if isinstance(value, NamedArgument):
+                waiting.append(value.value)
+            elif isinstance(value, Instance) and value not in seen:
+                seen.add(value)
+                for name, variable in value.variables.items():
+                    waiting.append(variable.value)
+                    if name in value.changeable and not isinstance(variable.value, Builder):
+                        self._blank(variable, doubt)
+            elif isinstance(value, Builder | Items | Table) and not value.doubt:
                 self.touch(value)
                 value.doubt = doubt
                 if not isinstance(value, Made):

@@ -8,10 +8,12 @@ from dl4py.errors import ConfigError, MissingValues, suggest
 from dl4py.formats.builder.differences import describe_differences
 from dl4py.formats.builder.interpreter import find_networks
 from dl4py.formats.builder.limits import Budget
+from dl4py.formats.builder.overriding import override_sizes
 from dl4py.formats.builder.releases import Inference, infer_release, release_named
 from dl4py.formats.builder.syntax import Node
 from dl4py.formats.builder.translation import Translation
 from dl4py.formats.builder.values import Builder, Made, Need
+from dl4py.formats.builder.vocabulary import ADDS_LAYERS
 
 
 class _Candidate(NamedTuple):
@@ -39,6 +41,8 @@ class Program:
         self._report(sorted(translation.mistakes))
         self._check_used(given, chosen)
         self._ask_for(translation.needs)
+        if translation.overrides_sizes:
+            override_sizes(translation)
         if self._release is None:
             translation.notes.insert(0, self._explain_release(chosen))
         return translation
@@ -48,8 +52,10 @@ class Program:
         started = [one for one in networks if not (isinstance(one, Builder) and one.is_used)]
         # A builder that has only settings counts if there is nothing else to report.
         listed = [one for one in started if one.doubt or getattr(one, "settings", True)]
+        # So do the layers that a function, which nothing calls, adds to its parameter.
+        whole = [one for one in listed if not (one.steps and one.steps[0].name in ADDS_LAYERS)]
         distinct = {}
-        for network in listed or started:
+        for network in whole or listed or started:
             inference = infer_release(network, budget)
             translation = Translation(network, self._release or inference.fitting[-1], budget)
             candidate = _Candidate(network, inference, translation)

@@ -60,6 +60,8 @@ def read_builder(
         translation = Program(tree, source, network, dl4j).translate(values or {})
     except SourceError as error:
         raise ConfigError(f"{source}, {error}") from None
+    except RecursionError:
+        raise ConfigError(f"{source} nests its calls and blocks too deeply; flatten it") from None
     unapplied = find_unapplied(tree, text)
     if any(call.key == PRETRAINING for call in unapplied):
         # DL4J 1.0 has no flag: a program pretrains by calling `model.pretrain(data)`.

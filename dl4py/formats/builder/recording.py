@@ -6,7 +6,7 @@ from typing import Any
 from dl4py.formats.builder.limits import Budget
 from dl4py.formats.builder.memory import Memory
 from dl4py.formats.builder.values import Builder, Doubt, Items, Made, Step, Table, Unknown, now
-from dl4py.formats.builder.vocabulary import NETWORK, STARTS_LAYERS
+from dl4py.formats.builder.vocabulary import ADDS_LAYERS, NETWORK, STARTS_LAYERS
 
 # What these return is part of the object, so a setter called on it changes the object.
 _PARTS = ("getConf", "getConfs", "getLayer", "getIUpdater")
@@ -17,6 +17,8 @@ class Recorder:
         self._memory, self._budget = memory, budget
         self.networks: list[Made] = []
         """Those built, and the builders of networks, which may never be."""
+        self.count = 0
+        """Of the calls on builders."""
 
     def start(self, line: int, name: str, arguments: tuple[Any, ...] = ()) -> Builder:
         builder = Builder(line, name, arguments)
@@ -43,13 +45,27 @@ class Recorder:
                 self._memory.touch(target)
                 target.items.append(value)
                 return True
-            case Unknown(), "layer", (*_, Made()):
+            case Items(), "addAll", (Items(items, doubt=None),):
+                self._budget.spend(step.line, len(items))
+                self._memory.touch(target)
+                target.items += items
+                return True
+            case Unknown(), name, given if name in ADDS_LAYERS and Made in map(type, given):
                 builder = self.start(step.line, NETWORK)
                 builder.doubt = Doubt(step.line, "the code that makes this builder")
                 return self._call_builder(builder, step)
         return None
 
+    def set_up(self, step: Step) -> Made | None:
+        """`new ConvolutionLayerSetup(builder, height, width, channels)`, of DL4J 0.4 to 0.8."""
+        match step:
+            case Step(line, "ConvolutionLayerSetup", (Builder() as builder, *sizes)):
+                self._call_builder(builder, Step(line, "cnnInputSize", tuple(sizes)))
+                return Made(line, step.name)
+        return None
+
     def _call_builder(self, builder: Builder, step: Step) -> Made:
+        self.count += 1
         if builder.settings and len(builder.settings[0].steps) != builder.settings[1]:
             late = builder.settings[0].steps[-1]
             builder.doubt = builder.doubt or Doubt(late.line, f"{late.name}() after list()")

@@ -8,7 +8,7 @@ from dl4py.config.network import rule_set
 from dl4py.errors import ConfigError
 from dl4py.formats.builder.limits import Budget
 from dl4py.formats.builder.values import Constant, Items, Made, Step
-from dl4py.formats.builder.vocabulary import ONLY_IN_1_0, UPDATERS
+from dl4py.formats.builder.vocabulary import NETWORK, ONLY_IN_1_0, UPDATERS
 
 # "0.5" stands for 0.5 and earlier, "0.9" for 0.6 to 0.9.
 RELEASES = ("0.5", "0.9", "1.0")
@@ -33,31 +33,55 @@ _METHODS = {
         "learningRate biasLearningRate learningRateSchedule learningRateDecayPolicy iterations "
         "learningRateScoreBasedDecayRate lrPolicyDecayRate lrPolicySteps lrPolicyPower momentum "
         "momentumAfter rho epsilon rmsDecay adamMeanDecay adamVarDecay regularization "
-        "useDropConnect leakyreluAlpha",
+        "useDropConnect leakyreluAlpha cnnInputSize",
     ),
-    **_table(_AFTER_0_5, "trainingWorkspaceMode inferenceWorkspaceMode cacheMode l1Bias l2Bias"),
+    **_table(
+        _AFTER_0_5,
+        "trainingWorkspaceMode inferenceWorkspaceMode cacheMode l1Bias l2Bias convolutionMode "
+        "gateActivationFunction",
+    ),
     **_table(
         _ONLY_1_0,
-        "weightDecay weightDecayBias biasUpdater weightNoise dataType cudnnAlgoMode hasBias units "
+        "weightDecay weightDecayBias biasUpdater weightNoise dataType hasBias units "
         "hasLayerNorm gainInit constrainWeights constrainBias constrainAllParameters "
-        "validateOutputLayerConfig",
+        "validateOutputLayerConfig validateTbpttConfig overrideNinUponBuild inputType appendLayer "
+        "appendVertex allowDisconnected allowNoOutput dilation dataFormat rnnDataFormat useLogStd "
+        "avgPoolIncludePadInDivisor constrainGamma constrainBeta constrainRecurrent "
+        "constrainInputWeights weightInitRecurrent cudnnAllowFallback helperAllowFallback",
     ),
 }
 _CLASSES = {
     **_table(_AFTER_0_5, " ".join(UPDATERS)),
-    **_table(_AFTER_0_5, "VariationalAutoencoder FrozenLayer LossLayer DropoutLayer"),
+    **_table(
+        _AFTER_0_5,
+        "VariationalAutoencoder FrozenLayer LossLayer DropoutLayer GlobalPoolingLayer "
+        "ZeroPaddingLayer Convolution1DLayer Subsampling1DLayer StackVertex UnstackVertex L2Vertex "
+        "L2NormalizeVertex ScaleVertex ShiftVertex ReshapeVertex PoolHelperVertex",
+    ),
     **_table(_BEFORE_1_0, "RBM"),
     **_table(_ONLY_1_0, " ".join(ONLY_IN_1_0)),
     **_table(
         _ONLY_1_0,
         "AMSGrad AdaBelief FixedSchedule FrozenLayerWithBackprop ActivationGELU ActivationMish "
         "ActivationReLU6 ActivationSwish ActivationThresholdedReLU LossSparseMCXENT "
-        "LossWasserstein",
+        "LossWasserstein SimpleRnn Bidirectional LastTimeStep EmbeddingSequenceLayer RnnLossLayer "
+        "CnnLossLayer Cnn3DLossLayer Convolution1D Convolution2D Convolution3D Deconvolution2D "
+        "Deconvolution3D DepthwiseConvolution2D SeparableConvolution2D Pooling1D Pooling2D "
+        "Subsampling3DLayer ZeroPadding1DLayer ZeroPadding3DLayer Cropping1D Cropping2D Cropping3D "
+        "Upsampling1D Upsampling2D Upsampling3D ReverseTimeSeriesVertex InputType.convolutional3D "
+        "Cnn3DToFeedForwardPreProcessor",
     ),
 }
 _CONSTANTS_OF_1_0 = re.compile(
     r"RELU6|SWISH|MISH|GELU|THRESHOLDEDRELU|AMSGRAD|SPARSE_MCXENT|WASSERSTEIN|ONES|NORMAL"
-    r"|LECUN_\w+|VAR_SCALING_\w+"
+    r"|Causal|LECUN_\w+|VAR_SCALING_\w+"
+)
+_ENUMS_OF_1_0 = ("CNN2DFormat", "RNNFormat", "DataFormat")
+_NEED_NO_BUILDER_IN_1_0 = (
+    "ActivationLayer",
+    "DropoutLayer",
+    "GlobalPoolingLayer",
+    "ZeroPaddingLayer",
 )
 _TAKE_A_RATE_IN_1_0 = ("Adam", "AdaMax", "Nadam", "AdaGrad")
 
@@ -129,7 +153,8 @@ def _signs(network: Made, budget: Budget) -> Iterator[Sign]:
 
 def _signs_of_constant(constant: Constant, line: int) -> Iterator[Sign]:
     code = f"{constant.enum}.{constant.name}"
-    if _CONSTANTS_OF_1_0.fullmatch(constant.name) or code == "WeightInit.IDENTITY":
+    is_new = constant.enum in _ENUMS_OF_1_0 or code in ("WeightInit.IDENTITY", "Op.Max")
+    if is_new or (constant.enum and _CONSTANTS_OF_1_0.fullmatch(constant.name)):
         yield Sign(line, code, _ONLY_1_0)
     elif constant.enum == "Activation":
         yield Sign(line, code, _AFTER_0_5)
@@ -138,6 +163,8 @@ def _signs_of_constant(constant: Constant, line: int) -> Iterator[Sign]:
 def _signs_of_object(made: Made) -> Iterator[Sign]:
     if made.type in _TAKE_A_RATE_IN_1_0 and len(made.arguments) == 1:
         yield Sign(made.line, f"{made.type}(rate)", _ONLY_1_0)
+    elif made.type in _NEED_NO_BUILDER_IN_1_0 and made.arguments and not made.is_built:
+        yield Sign(made.line, f"{made.type} without a builder", _ONLY_1_0)
     elif made.type.startswith("WeightInit"):
         yield Sign(made.line, made.type, _ONLY_1_0)
     elif made.type in _CLASSES:
@@ -160,6 +187,10 @@ def _sign_of_call(step: Step, receiver: str) -> Sign | None:
             return Sign(line, f'activation("{name}")', _BEFORE_1_0)
         case Step(line, "layer", (_,)) if receiver != "FrozenLayer":
             return Sign(line, "layer() without an index", _ONLY_1_0)
+        case Step(line, "layer", (str(), *_) | (_, _, _, *_)):
+            return Sign(line, "layer() in a graph", _ONLY_1_0)
+        case Step(line, "cudnnAlgoMode", _) if receiver == NETWORK:
+            return Sign(line, "cudnnAlgoMode()", _ONLY_1_0)
         case Step(line, "weightInit", (Made(),)):
             return Sign(line, "weightInit(distribution)", _ONLY_1_0)
         case Step(line, name, _) if name in _METHODS:

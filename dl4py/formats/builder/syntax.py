@@ -74,6 +74,20 @@ class Declare(Node):
 
 
 @dataclass(eq=False)
+class Parameter(Declare):
+    default: Node | None = None
+    takes_rest: bool = False
+
+
+@dataclass(eq=False)
+class Named(Node):
+    """An argument that is given by name."""
+
+    name: str
+    value: Node
+
+
+@dataclass(eq=False)
 class Assign(Node):
     target: Node
     value: Node
@@ -104,6 +118,21 @@ class If(Node):
 
 
 @dataclass(eq=False)
+class Case(Node):
+    labels: tuple[Node, ...]
+    """The default has none."""
+    body: Node
+
+
+@dataclass(eq=False)
+class Switch(Node):
+    """Each case runs on into the next, up to a `break`."""
+
+    subject: Node
+    cases: tuple[Case, ...]
+
+
+@dataclass(eq=False)
 class Loop(Node):
     condition: Node
     body: Node
@@ -120,7 +149,7 @@ class ForEach(Node):
 @dataclass(eq=False)
 class Jump(Node):
     kind: str
-    """`return` (which stands for `throw` too), `break`, `continue`, or a Breakable's `escape`."""
+    """`return`, `throw`, `break`, `continue`, or a Breakable's `escape`."""
     value: Node
 
 
@@ -134,7 +163,7 @@ class Breakable(Node):
 @dataclass(eq=False)
 class Function(Node):
     name: str
-    parameters: tuple[Declare, ...]
+    parameters: tuple[Parameter, ...]
     body: Node
 
 
@@ -148,6 +177,17 @@ class Lambda(Node):
 class Class(Node):
     name: str
     members: tuple[Node, ...]
+    parameters: tuple[Parameter, ...] = ()
+    statics: int = 0
+    """How many of the members, from the first, belong to the class and not to each instance."""
+    inherits: bool = True
+
+    @property
+    def own_state(self) -> list[Node]:
+        """The fields and initializers of an instance."""
+        return [
+            one for one in self.members[self.statics :] if not isinstance(one, Function | Class)
+        ]
 
 
 @dataclass(eq=False)

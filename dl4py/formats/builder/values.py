@@ -32,6 +32,11 @@ class Constant(NamedTuple):
     name: str
 
 
+class NamedArgument(NamedTuple):
+    name: str
+    value: Any
+
+
 @dataclass(frozen=True)
 class Doubt:
     """Code that is not followed. Given `needs`, it would be."""

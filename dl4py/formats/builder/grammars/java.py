@@ -7,6 +7,7 @@ from tree_sitter import Node as Parsed
 from dl4py.formats.builder import syntax
 from dl4py.formats.builder.grammars.lowering import Grammar, class_name, field, part, parts, text
 from dl4py.formats.builder.syntax import Node
+from dl4py.formats.builder.values import Constant
 
 
 class Java(Grammar):
@@ -16,7 +17,6 @@ class Java(Grammar):
         **dict.fromkeys(("expression_statement", "parenthesized_expression"), "inner"),
         **dict.fromkeys(("static_initializer", "finally_clause"), "inner"),
         **dict.fromkeys(("constructor_body", "try_statement"), "block"),
-        **dict.fromkeys(("try_with_resources_statement", "switch_block_statement_group"), "block"),
         **dict.fromkeys(("true", "false", "null_literal", "this"), "identifier"),
         **dict.fromkeys(("decimal_integer_literal", "hex_integer_literal"), "number"),
         **dict.fromkeys(("method_invocation", "field_access"), "chain"),
@@ -28,6 +28,7 @@ class Java(Grammar):
         **dict.fromkeys(("enum_declaration", "record_declaration"), "class"),
         **dict.fromkeys(("method_declaration", "constructor_declaration"), "method"),
         **dict.fromkeys(("break_statement", "continue_statement"), "jump"),
+        "try_with_resources_statement": "block",
         "local_variable_declaration": "variables",
         "decimal_floating_point_literal": "number",
         "string_literal": "string",
@@ -49,18 +50,42 @@ class Java(Grammar):
         return field(node, "object"), syntax.Link(self.line(name), text(name), arguments)
 
     def on_class(self, node: Parsed) -> Node:
-        members = (*self._parameters(node), *self.each(parts(field(node, "body"))))
-        return syntax.Class(self.line(node), text(field(node, "name")), members)
+        body = parts(field(node, "body"))
+        own = [one for one in body if not _is_static(one)]
+        statics = self.each(filter(_is_static, body))
+        return syntax.Class(
+            self.line(node),
+            text(field(node, "name")),
+            (*statics, *self.each(own)),
+            self._parameters(node),
+            len(statics),
+            inherits=bool(field(node, "superclass") or field(node, "interfaces")),
+        )
+
+    def on_enum_constant(self, node: Parsed) -> Node:
+        line, name = self.line(node), text(field(node, "name"))
+        return syntax.Declare(line, name, value=syntax.Literal(line, Constant("", name)))
 
     def on_method(self, node: Parsed) -> Node:
         name, body = text(field(node, "name")), self.lower(field(node, "body"))
         return syntax.Function(self.line(node), name, self._parameters(node), body)
 
-    def _parameters(self, node: Parsed) -> tuple[syntax.Declare, ...]:
-        return tuple(
-            self._declare(part(parameter, "variable_declarator") or parameter, parameter)
-            for parameter in parts(field(node, "parameters"))
-        )
+    def on_explicit_constructor_invocation(self, node: Parsed) -> Node:
+        constructor = node.parent and node.parent.parent
+        if text(field(node, "constructor")) != "this" or constructor is None:
+            return self.on_opaque(node)
+        line, arguments = self.line(node), self.each(parts(field(node, "arguments")))
+        call = syntax.Link(line, text(field(constructor, "name")), arguments)
+        return syntax.Chain(line, None, (call,))
+
+    def _parameters(self, node: Parsed) -> tuple[syntax.Parameter, ...]:
+        return tuple(map(self._parameter, parts(field(node, "parameters"))))
+
+    def _parameter(self, node: Parsed) -> syntax.Parameter:
+        rest = part(node, "variable_declarator")
+        declared = self._declare(rest or node, node)
+        written = text(parts(node)[-2]) + "[]" if rest else declared.type
+        return syntax.Parameter(declared.line, declared.name, written, takes_rest=bool(rest))
 
     def _declare(self, named: Parsed, typed: Parsed) -> syntax.Declare:
         declared = text(field(typed, "type")) + text(field(named, "dimensions"))
@@ -122,5 +147,17 @@ class Java(Grammar):
         return syntax.Jump(self.line(node), kind, self.lower(None))
 
     def on_switch_expression(self, node: Parsed) -> Node:
-        cases = self.each([field(node, "condition"), *parts(field(node, "body"))])
-        return syntax.Opaque(self.line(node), "this switch", cases)
+        cases = tuple(map(self._case, parts(field(node, "body"))))
+        return syntax.Switch(self.line(node), self.lower(field(node, "condition")), cases)
+
+    def _case(self, node: Parsed) -> syntax.Case:
+        line, (label, *rest) = self.line(node), parts(node)
+        body: Node = syntax.Block(line, self.each(rest), is_scope=False)
+        if node.type == "switch_rule":
+            body = syntax.Jump(line, "break", body)
+        return syntax.Case(line, self.each(parts(label)), body)
+
+
+def _is_static(member: Parsed) -> bool:
+    is_marked = "static" in text(part(member, "modifiers")).split()
+    return is_marked or member.type in ("static_initializer", "enum_constant")

@@ -28,7 +28,6 @@ class Kotlin(Grammar):
         "navigation_expression": "chain",
         "try_expression": "block",
         "this_expression": "identifier",
-        "string_literal": "string",
         "while_statement": "while",
         "binary_expression": "binary",
         "unary_expression": "unary",
@@ -68,9 +67,10 @@ class Kotlin(Grammar):
     def on_value_argument(self, node: Parsed) -> Node:
         value = self.lower(parts(node)[-1])
         is_named = len(parts(node)) > 1
-        return (
-            syntax.Opaque(self.line(node), "this named argument", (value,)) if is_named else value
-        )
+        return syntax.Named(self.line(node), text(parts(node)[0]), value) if is_named else value
+
+    def on_string_literal(self, node: Parsed) -> Node:
+        return self.template(node)
 
     def on_call_expression(self, node: Parsed) -> Node:
         line, callee = self.line(node), parts(node)[0]
@@ -124,14 +124,33 @@ class Kotlin(Grammar):
         body = parts(part(node, "class_body", "enum_class_body"))
         companion = parts(part(part(part(node, "class_body"), "companion_object"), "class_body"))
         members = self.each(one for one in companion + body if one.type != "companion_object")
-        name = text(field(node, "name"))
-        return syntax.Class(self.line(node), name, (*map(self._declare, parameters), *members))
+        return syntax.Class(
+            self.line(node),
+            text(field(node, "name")),
+            members,
+            tuple(self._parameter(one, parts(one)[-1]) for one in parameters),
+            len(companion) if node.type == "class_declaration" else len(members),
+            inherits=bool(part(node, "delegation_specifiers")),
+        )
 
     def on_function(self, node: Parsed) -> Node:
-        listed = parts(part(node, "function_value_parameters"))
-        parameters = tuple(self._declare(one) for one in listed if one.type == "parameter")
+        listed = [None, *parts(part(node, "function_value_parameters")), None]
+        parameters = tuple(
+            self._parameter(one, after, takes_rest=text(before) == "vararg")
+            for before, one, after in zip(listed, listed[1:], listed[2:], strict=False)
+            if one and one.type == "parameter"
+        )
         body = self.lower(part(node, "function_body", "block"))
         return syntax.Function(self.line(node), text(field(node, "name")), parameters, body)
+
+    def _parameter(
+        self, node: Parsed, last: Parsed | None, takes_rest: bool = False
+    ) -> syntax.Parameter:
+        """`last` is its default, if it has one."""
+        has_default = last and text(last.prev_sibling) == "="
+        declared, default = self._declare(node), self.lower(last) if has_default else None
+        written = declared.type + "[]" * takes_rest
+        return syntax.Parameter(declared.line, declared.name, written, None, default, takes_rest)
 
     def on_if_expression(self, node: Parsed) -> Node:
         then: list[Parsed] = []

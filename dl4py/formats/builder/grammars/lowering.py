@@ -9,7 +9,7 @@ import tree_sitter
 from tree_sitter import Node as Parsed
 
 from dl4py.formats.builder import syntax
-from dl4py.formats.builder.arithmetic import parse_number
+from dl4py.formats.builder.arithmetic import Character, parse_number
 from dl4py.formats.builder.limits import check_nesting
 from dl4py.formats.builder.syntax import Node
 
@@ -152,12 +152,33 @@ class Grammar:
         return self.on_opaque(node) if number is None else syntax.Literal(self.line(node), number)
 
     def on_string(self, node: Parsed) -> Node:
-        if re.search(r"[\\$]", text(node)):
+        if "\\" in text(node):
             return self.on_opaque(node)
         return syntax.Literal(self.line(node), text(node).strip('"'))
 
+    def on_character_literal(self, node: Parsed) -> Node:
+        if len(text(node)) != len("'c'"):
+            return self.on_opaque(node)
+        return syntax.Literal(self.line(node), Character(text(node)[1]))
+
+    def template(self, node: Parsed) -> Node:
+        """A string of Scala or Kotlin, with the values of `$name` and `${code}` put in."""
+        if "\\" in text(node):
+            return self.on_opaque(node)
+        line, data, start = self.line(node), node.text or b"", 0
+        pieces: list[Node] = []
+        for inner in [*(one for one in parts(node) if one.type == "interpolation"), None]:
+            end = inner.start_byte - node.start_byte if inner else len(data)
+            plain = re.split(r"\$([A-Za-z_]\w*+)", data[start:end].decode().strip('"'))
+            for position, piece in enumerate(plain):
+                pieces.append((syntax.Name if position % 2 else syntax.Literal)(line, piece))
+            if inner:
+                pieces.append(self.on_inner(inner))
+                start = inner.end_byte - node.start_byte
+        return syntax.Operation(line, "join", tuple(pieces)) if len(pieces) > 1 else pieces[0]
+
     def on_return(self, node: Parsed) -> Node:
-        return syntax.Jump(self.line(node), "return", self.on_inner(node))
+        return syntax.Jump(self.line(node), node.type.partition("_")[0], self.on_inner(node))
 
     def on_if(self, node: Parsed) -> Node:
         branches = self.fields(node, "condition", "consequence", "alternative")

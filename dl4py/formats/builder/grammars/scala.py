@@ -84,7 +84,7 @@ class Scala(Grammar):
         if listed and listed.type != "arguments":
             return self.each(parts(listed) if len(parts(listed)) == 1 else [listed])
         return tuple(
-            syntax.Opaque(self.line(one), "this named argument", self.fields(one, "right"))
+            syntax.Named(self.line(one), text(field(one, "left")), *self.fields(one, "right"))
             if one.type == "assignment_expression"
             else self.lower(one)
             for one in parts(listed)
@@ -123,17 +123,34 @@ class Scala(Grammar):
         body += [syntax.Declare(line, name) for name in names]
         return syntax.Block(line, tuple(body), is_scope=False)
 
-    def _parameters(self, node: Parsed) -> tuple[syntax.Declare, ...]:
-        return tuple(
-            syntax.Declare(self.line(one), text(field(one, "name")), text(field(one, "type")))
-            for listed in parts(node)
-            if listed.type in ("parameters", "class_parameters")
-            for one in parts(listed)
+    def on_interpolated_string_expression(self, node: Parsed) -> Node:
+        is_plain = text(field(node, "interpolator")) == "s"
+        return self.template(parts(node)[-1]) if is_plain else self.on_opaque(node)
+
+    def _parameters(self, node: Parsed) -> tuple[syntax.Parameter, ...]:
+        lists = (one for one in parts(node) if one.type in ("parameters", "class_parameters"))
+        return tuple(self._parameter(one) for listed in lists for one in parts(listed))
+
+    def _parameter(self, node: Parsed) -> syntax.Parameter:
+        written, default = text(field(node, "type")), field(node, "default_value")
+        return syntax.Parameter(
+            self.line(node),
+            text(field(node, "name")),
+            written.replace("*", "[]"),
+            default=default and self.lower(default),
+            takes_rest=written.endswith("*"),
         )
 
     def on_class(self, node: Parsed) -> Node:
-        members = (*self._parameters(node), *self.each(parts(field(node, "body"))))
-        return syntax.Class(self.line(node), text(field(node, "name")), members)
+        members = self.each(parts(field(node, "body")))
+        return syntax.Class(
+            self.line(node),
+            text(field(node, "name")),
+            members,
+            self._parameters(node),
+            len(members) if node.type == "object_definition" else 0,
+            inherits=bool(part(node, "extends_clause")),
+        )
 
     def on_function_definition(self, node: Parsed) -> Node:
         name, body = text(field(node, "name")), self.lower(field(node, "body"))
