@@ -97,7 +97,9 @@ class RnnToFeedForward(_OfSequences, names="RnnToFeedForward"):
         return self.sequence(ANY)
 
     def output_shape(self, shape: Shape) -> Shape:
-        return Shape.of(shape.features)
+        rows = Shape.of(shape.features)
+        rows.steps_format = self.rnn_data_format
+        return rows
 
 
 class FeedForwardToRnn(_OfSequences, names="FeedForwardToRnn"):
@@ -150,7 +152,7 @@ def bridge(shape: Shape, wanted: Shape) -> Preprocessor | None:
         **dict(sizes),
         "numChannels": image.features,
         "format": image.data_format,
-        "rnnDataFormat": sequence.data_format,
+        "rnnDataFormat": shape.steps_format or sequence.data_format,
     }
     keys = Preprocessor.members[name].spellings().values()
     return Preprocessor.of({"type": name} | {key: known[key] for key in known if key in keys})

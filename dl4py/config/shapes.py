@@ -34,6 +34,8 @@ class Shape(tuple[int, ...]):
     channels_last = False
     image: "Shape | None" = None
     """The image that a vector is known to hold."""
+    steps_format: str | None = None
+    """The layout of the sequences whose steps these vectors are."""
 
     @classmethod
     def of(cls, features: int, *extent: int, channels_last: bool = False) -> Self:
@@ -59,7 +61,9 @@ class Shape(tuple[int, ...]):
     def but(self, features: int | None = None, extent: Sequence[int] | None = None) -> Self:
         features = self.features if features is None else features
         extent = self.extent if extent is None else extent
-        return self.of(features, *extent, channels_last=self.channels_last)
+        shape = self.of(features, *extent, channels_last=self.channels_last)
+        shape.steps_format = None if extent else self.steps_format
+        return shape
 
     def admits(self, sizes: Sequence[int]) -> bool:
         return len(sizes) == len(self) and all(

@@ -149,6 +149,7 @@ class Scored(Layer):
     def summed_loss(
         self, x: Tensor, labels: Tensor, mask: Tensor | None, context: Context = ALONE
     ) -> Tensor:
+        mask = context.mask if mask is None else mask
         return self.loss(self.pre_output(x, context), self.activation, labels, mask)
 
 

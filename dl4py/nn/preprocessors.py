@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from dl4py.config import preprocessors as configs
+from dl4py.errors import ConfigError
 from dl4py.nn.context import Context
 
 
@@ -43,6 +45,7 @@ STEPS: dict[str, tuple[Callable[[Tensor, Any, int], Tensor], ...]] = {
     "CnnToFeedForward": (flattened,),
     "CnnToRnn": (flattened, rows_as_steps),
     "FeedForwardToCnn": (as_images,),
+    "FeedForwardToCnn3D": (as_images,),
     "FeedForwardToRnn": (rows_as_steps,),
     "RnnToCnn": (steps_as_rows, as_images),
     "RnnToFeedForward": (steps_as_rows,),
@@ -53,10 +56,13 @@ class Preprocessor(nn.Module):
     def __init__(self, config: configs.Preprocessor) -> None:
         super().__init__()
         self.config = config
+        self.input_shape = config.input_shape
 
     def forward(self, x: Tensor, context: Context) -> tuple[Tensor, Context]:
         """The reshaped input, and the context with its mask reshaped alike."""
         before, mask = x.ndim, context.mask
+        if not torch.compiler.is_compiling():
+            self._check(x)
         for step in STEPS[self.config.type]:
             x = step(x, self.config, context.rows)
         if mask is None or x.ndim == before:
@@ -66,6 +72,15 @@ class Preprocessor(nn.Module):
         else:
             mask = (mask.T if before == 3 else mask).reshape(x.shape[0], *[1] * (x.ndim - 1))
         return x, context._replace(masks=[mask])
+
+    def _check(self, x: Tensor) -> None:
+        """In a loaded model, which stores no input type, only this knows the size of the images."""
+        wanted = self.input_shape
+        if x.ndim == 1 + len(wanted) and not wanted.admits(x.shape[1:]):
+            raise ConfigError(
+                f"{self.config.type} takes [rows, {wanted.spelled(', ')}], not {list(x.shape)}; "
+                "give inputs of the size that the network was built for"
+            )
 
     def extra_repr(self) -> str:
         return self.config.type

@@ -16,6 +16,7 @@ from torch import Tensor
 
 from dl4py.config.layers import Output
 from dl4py.config.schedules import Schedule
+from dl4py.config.sequence_outputs import RnnOutput
 from dl4py.nn import Network
 from dl4py.nn.noise import Noise
 from dl4py.nn.progress import PhaseState
@@ -53,7 +54,7 @@ class Descent:
         # Under 1.0, miniBatch(false) also leaves an Output layer's score undivided.
         self._scores_sums = (
             not net.config.mini_batch
-            and isinstance(net.config.output_layer, Output)
+            and isinstance(net.config.output_layer, Output | RnnOutput)
             and state is net.progress.fine_tuning
         )
         # Fine-tuning constrains these too, and 0.9 counts a visible bias's l1 in its score.

@@ -6,6 +6,7 @@ from typing import Any
 from torch import nn
 
 from dl4py.config.layers import Piece
+from dl4py.config.recurrent import Recurrent
 from dl4py.config.regularizers import Constraint, WeightDecay
 from dl4py.config.schedules import Schedule, value_at
 from dl4py.config.settings import LayerSettings
@@ -75,7 +76,10 @@ def _learner(net: Network, index: int, piece: Piece, settings: LayerSettings) ->
     for_all = settings.constrain_all_parameters
     if piece.role == "weight":
         penalties = (settings.l1, settings.l2, settings.weight_decay)
-        return Learner(*common, settings.updater, for_all + settings.constrain_weights, *penalties)
+        constraints = for_all + settings.constrain_weights
+        if isinstance(settings, Recurrent) and piece.name.endswith("recurrent_weight"):
+            constraints += settings.constrain_recurrent
+        return Learner(*common, settings.updater, constraints, *penalties)
     updater = settings.bias_updater or settings.updater
     penalties = (settings.l1_bias, settings.l2_bias, settings.weight_decay_bias)
     # DL4J's lists of a layer's parameters, by which it constrains them, omit the visible bias.

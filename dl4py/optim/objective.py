@@ -31,7 +31,9 @@ class Objective:
         self.descent = descent
         self.team = Team()
         self.carried: Carried | None = None
-        """Recurrent state. Computing gradients moves it on; scoring alone does not."""
+        """The recurrent state that each pass starts from."""
+        self.reached: Carried | None = None
+        """That in which the last pass with gradients ended."""
         self._score = Replayer(self._find_score)
         self._gradients = Replayer(self._find_score_and_gradients)
         self.replayers = [self._gradients, self._score]
@@ -48,7 +50,8 @@ class Objective:
 
         The next call overwrites them all.
         """
-        own = self._gradients(batch, self.rows(batch), self.carried)
+        self.reached = None if self.carried is None else dict(self.carried)
+        own = self._gradients(batch, self.rows(batch), self.reached)
         score, *gradients = self.team.average(own)
         return score, gradients
 

@@ -21,6 +21,7 @@ from dl4py.optim.objective import Objective, Solver, StochasticGradientDescent
 from dl4py.optim.replaying import Carried, circumstances_of
 from dl4py.optim.seeding import borrowed_generator, reseed, seed_for
 from dl4py.optim.traingdx import Traingdx
+from dl4py.optim.truncation import Truncated
 
 SOLVERS: dict[str, Callable[[Objective], Solver]] = {
     "CONJUGATE_GRADIENT": ConjugateGradient,
@@ -125,6 +126,8 @@ class FineTuning(Phase):
         super().__init__(net, learners, net.progress.fine_tuning)
         self._trainable_at_start = self._trainable()
         self.solver = SOLVERS[net.config.optimization_algo.type](self.objective)
+        if net.config.backprop_type:
+            self.solver = Truncated(self.solver, self.objective)
 
     def mean_loss(self, batch: Batch, carried: Carried | None = None) -> Tensor:
         x, y, mask, feature_mask = batch
