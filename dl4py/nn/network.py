@@ -94,7 +94,9 @@ class Network(nn.Module):
             loss = layer.summed_loss(arriving, targets[0], targets[1], context)
             total = loss if total is None else total + loss
         assert total is not None
-        return total / flow.context.rows
+        # A StackVertex can give the labels more rows than the inputs, and 1.0 counts those.
+        by_labels = self.config.inputs and self.config.dl4j == "1.0"
+        return total / (labels[0].shape[0] if by_labels else flow.context.rows)
 
     def _flow(
         self, inputs: Sequence[Tensor], masks: Masks, state: dict[str, Tensor] | None = None
