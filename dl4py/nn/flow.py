@@ -143,14 +143,24 @@ class Flow:
         if self.route.takes_list[index]:
             return [self.activations[source] for source in sources], context
         x, preprocessor = self.activations[sources[0]], self.layers[index].preprocessor
-        return (x, context) if preprocessor is None else preprocessor(x, context)
+        try:
+            return (x, context) if preprocessor is None else preprocessor(x, context)
+        except ConfigError as error:
+            raise self._placed(error, index) from None
+
+    def _placed(self, error: ConfigError, index: int) -> ConfigError:
+        name = self.layers[index].config.name
+        return ConfigError(f"layers[{index}]{f' ({name})' if name else ''}: {error}")
 
     def run(self, indices: Iterable[int]) -> Self:
         route = self.route
         for index in indices:
             layer, position = self.layers[index], route.wiring.input_count + index
             x, context = self.arriving(index)
-            output = layer(x, context)
+            try:
+                output = layer(x, context)
+            except ConfigError as error:
+                raise self._placed(error, index) from None
             if context.mask is not None and route.zeroes_masked[index] and output.ndim == 2:
                 output = output * context.mask
             self.activations[position] = output.detach() if route.stops_gradient[index] else output
@@ -161,7 +171,9 @@ class Flow:
     def results(self) -> Any:
         """The network's output, or a tuple of several."""
         wiring = self.run(self.route.to_outputs).route.wiring
-        return one_or_all([self.activations[wiring.position(index)] for index in wiring.outputs])
+        outputs = [self.activations[wiring.position(index)] for index in wiring.outputs]
+        # Inside the network, sequences and images lie in memory as their kernels like them.
+        return one_or_all([output.contiguous() for output in outputs])
 
     def ends(self) -> list[tuple[Layer, Any, Context]]:
         """Each output's layer, with what reaches it."""

@@ -91,8 +91,8 @@ class Recurrent(Affine):
     def _both_ways(self, x: Tensor, mask: Tensor | None, context: Context) -> Tensor:
         if context.state is not None:
             raise ConfigError(
-                f"layers[{context.layer_index}] is bidirectional, and needs each sequence whole; "
-                "it can neither step through one nor train by TruncatedBPTT"
+                "A bidirectional layer needs each sequence whole, so it can neither step through "
+                "one nor train by TruncatedBPTT"
             )
         assert self.config.mode
         join, flipped = JOINS[self.config.mode], None if mask is None else mask.flip(0)

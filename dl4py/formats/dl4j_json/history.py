@@ -42,7 +42,7 @@ def _rates(config: NetworkConfig, confs: list[Node]) -> Iterator[tuple[str, floa
     if config.learning_rate_decay_policy in ("None", "Schedule"):
         return
     for index, piece in config.pieces():
-        rate = confs[index]["learningRateByParam"][parameter_name(piece)]
+        rate = confs[index]["learningRateByParam"][parameter_name(config.layers[index], piece)]
         if rate and piece.role != "statistic":
             if type(rate.value) not in (int, float) or not 0 <= rate.value < math.inf:
                 rate.refuse("should be a learning rate")

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from dl4py.config.layers import Piece, WeightedLayer
+from dl4py.config.layers import Layer, Piece, WeightedLayer
+from dl4py.config.recurrent import GravesBidirectionalLSTM
 from dl4py.config.spec import as_written, shown
 from dl4py.formats.dl4j_json.node import Block, Node
 from dl4py.formats.dl4j_json.vocabulary import CONSTRAINTS, FIXED_SCHEDULE, ND4J, read_schedule
@@ -20,6 +21,7 @@ _CONSTRAINED_ROLES = {
     "constrainAllParameters": ("weight", "bias"),
     "constrainWeights": ("weight",),
     "constrainBias": ("bias",),
+    "constrainRecurrent": ("weight",),
     "constrainGamma": ("weight",),
     "constrainBeta": ("bias",),
 }
@@ -29,6 +31,7 @@ _NAME_PARTS = {
     "bias": "b",
     "gain": "g",
     "pointwise_weight": "pW",
+    "recurrent_weight": "RW",
     "running_mean": "mean",
     "running_var": "var",
     "running_log10_std": "log10stdev",
@@ -41,9 +44,14 @@ _NAME_PARTS = {
 }
 
 
-def parameter_name(piece: Piece) -> str:
+def parameter_name(layer: Layer, piece: Piece) -> str:
     """DL4J's key for a parameter array, such as `W` or `e0b`."""
-    return "".join(_NAME_PARTS.get(part, part) for part in piece.name.split("."))
+    parts = piece.name.removeprefix("reverse.").split(".")
+    name = "".join(_NAME_PARTS.get(part, part) for part in parts)
+    direction = "b" if piece.name.startswith("reverse.") else "f"
+    if isinstance(layer, GravesBidirectionalLSTM):
+        return name + direction.upper()
+    return direction + name if getattr(layer, "bidirectional", None) else name
 
 
 def read(layer: Node) -> Block:
@@ -82,7 +90,9 @@ def _read_penalty(item: Node) -> tuple[str, object]:
 
 
 def _constrained(params: Node) -> str | None:
-    names = [name.text for name in params.items]
+    names = [re.sub(r"^(R?W|b)[FB]$", r"\1", name.text) for name in params.items]
+    if set(names) == {"RW"}:
+        return "constrainRecurrent"
     if len(names) == 1 and names[0] in _OF_BATCH_NORMALIZATION:
         return _OF_BATCH_NORMALIZATION[names[0]]
     if names == ["pW"] or not all(re.search(r"[Wbg]$", name) for name in names):
@@ -103,15 +113,26 @@ def write(layer: WeightedLayer) -> Block:
         ]
         for ending in ("", "Bias")
     }
-    # DL4J constrains no visible bias unless it is named here.
-    pieces = [piece for piece in layer.pieces() if piece.name != "visible_bias"]
     constraints = [
-        CONSTRAINTS.write(constraint)
-        | {"params": [parameter_name(piece) for piece in pieces if piece.role in roles]}
-        for key, roles in _CONSTRAINED_ROLES.items()
+        CONSTRAINTS.write(constraint) | {"params": _constrained_names(layer, key)}
+        for key in _CONSTRAINED_ROLES
         for constraint in block.get(key, ())
     ]
     return theirs | {"constraints": constraints or None}
+
+
+def _constrained_names(layer: Layer, key: str) -> list[str]:
+    if getattr(layer, "bidirectional", None):
+        # Each direction has the constraints as its own.
+        layer = layer.but(bidirectional=None)
+    ending = "recurrent_weight" if key == "constrainRecurrent" else ""
+    return [
+        parameter_name(layer, piece)
+        for piece in layer.pieces()
+        if piece.role in _CONSTRAINED_ROLES[key] and piece.name.endswith(ending)
+        # DL4J constrains no visible bias unless it is named here.
+        if piece.name != "visible_bias"
+    ]
 
 
 def _write_penalty(key: str, value: Block | float) -> Block:

@@ -44,7 +44,7 @@ def as_dl4j_config(config: NetworkConfig, iteration: int = 0, epoch: int = 0) ->
 
 
 def _conf(layer: Layer, name: str, shared: Block) -> Block:
-    variables = [parameter_name(piece) for piece in layer.pieces()]
+    variables = [parameter_name(layer, piece) for piece in layer.pieces()]
     return shared | {"layer": write_layer(layer, name), "variables": variables}
 
 
