@@ -1,6 +1,7 @@
 """Normalization over the minibatch, and over neighbouring channels."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -28,8 +29,8 @@ class BatchNormalization(Laid, translates=configs.BatchNormalization):
 
     def __init__(self, config: configs.BatchNormalization) -> None:
         super().__init__(config)
-        self.spans_processes = False
-        """Whether the minibatch is shared among the processes of torch.distributed."""
+        self.share_of_rows: Callable[[], float] | None = None
+        """While processes share each minibatch, gives this one's part of the latest."""
         if config.lock_gamma_beta:
             self.register_parameter("gamma", None)
             self.register_parameter("beta", None)
@@ -49,7 +50,9 @@ class BatchNormalization(Laid, translates=configs.BatchNormalization):
                 "reshape the input"
             )
         if self.training:
-            y, mean, variance = self._across_processes(x) if self.spans_processes else self._own(x)
+            y, mean, variance = (
+                self._shared(x, share()) if (share := self.share_of_rows) else self._own(x)
+            )
             if torch.is_grad_enabled():
                 self._absorb(mean.detach(), variance.detach())
         else:
@@ -79,11 +82,11 @@ class BatchNormalization(Laid, translates=configs.BatchNormalization):
         y, mean, scale = torch.native_batch_norm(x, self.gamma, self.beta, None, None, True, 0, eps)
         return y, mean, (scale.detach() ** -2 - eps).clamp(min=0)
 
-    def _across_processes(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _shared(self, x: Tensor, share: float) -> tuple[Tensor, Tensor, Tensor]:
         cells = x.movedim(1, -1).to(self.running_mean.dtype)
         rows = cells.flatten(0, -2)
-        mean = _MeanOfAll.apply(rows.mean(0), len(rows))
-        variance = _MeanOfAll.apply((rows - mean).square().mean(0), len(rows))
+        mean = _MeanOfAll.apply(rows.mean(0), len(rows), share)
+        variance = _MeanOfAll.apply((rows - mean).square().mean(0), len(rows), share)
         y = (cells - mean) * (variance + self.config.eps).rsqrt()
         if self.gamma is not None and self.beta is not None:
             y = y * self.gamma + self.beta
@@ -102,20 +105,21 @@ class BatchNormalization(Laid, translates=configs.BatchNormalization):
 class _MeanOfAll(torch.autograd.Function):
     """From each process's mean over `count` values to the mean over all of them.
 
-    The processes' gradients are afterwards averaged by the same counts, which makes the backward
-    pass this same operation.
+    The processes' losses and gradients are afterwards averaged by their `share`s.
     """
 
     @staticmethod
-    def forward(ctx: Any, mean: Tensor, count: int) -> Tensor:
-        ctx.count = count
+    def forward(ctx: Any, mean: Tensor, count: int, share: float) -> Tensor:
         sums = torch.cat([mean, mean.new_ones(1)]) * count
         distributed.all_reduce(sums)
+        ctx.share, ctx.weight = share, count / sums[-1]
         return sums[:-1] / sums[-1]
 
     @staticmethod
-    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None]:
-        return _MeanOfAll.apply(upstream, ctx.count), None
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
+        total = upstream * ctx.share
+        distributed.all_reduce(total)
+        return total * ctx.weight / ctx.share, None, None
 
 
 class LocalResponseNormalization(Laid, translates=configs.LocalResponseNormalization):

@@ -69,7 +69,8 @@ class Phase:
             for replayer in self.objective.replayers:
                 replayer.check(circumstances)
             self.descent.regroup()
-            numbers = _as_numbers(islice(self._updates(batches), most_updates))
+            with self.objective.team.training(self.net):
+                numbers = _as_numbers(islice(self._updates(batches), most_updates))
         for iteration, number in enumerate(numbers, first):
             if number is not None and not math.isfinite(number):
                 raise self._diverged(f"the score became {number} at update {iteration + 1}")

@@ -1,10 +1,12 @@
 """Sharing each minibatch among several processes, so that they take the step that one would."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
-from torch import Tensor, distributed
+from torch import Tensor, distributed, nn
 
+from dl4py.nn.normalization import BatchNormalization
 from dl4py.optim.batch import Batch
 from dl4py.optim.vectors import flatten, views
 
@@ -13,6 +15,11 @@ class Team:
     """A single process, which does all the work."""
 
     rank = 0
+
+    @contextmanager
+    def training(self, net: nn.Module) -> Iterator[None]:
+        """Meanwhile, batch normalization measures the whole minibatch."""
+        yield
 
     def share(self, batch: Batch) -> Batch:
         """This process's part of the minibatch. The other methods refer to the latest one."""
@@ -36,6 +43,17 @@ class Processes(Team):
     def __init__(self, sees_all: bool) -> None:
         self.rank, self.size = distributed.get_rank(), distributed.get_world_size()
         self.sees_all = sees_all
+
+    @contextmanager
+    def training(self, net: nn.Module) -> Iterator[None]:
+        layers = [each for each in net.modules() if isinstance(each, BatchNormalization)]
+        for layer in layers:
+            layer.share_of_rows = lambda: self._weight
+        try:
+            yield
+        finally:
+            for layer in layers:
+                layer.share_of_rows = None
 
     def share(self, batch: Batch) -> Batch:
         self._rows = rows = batch.rows

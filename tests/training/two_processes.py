@@ -20,11 +20,19 @@ def stack(**rbm):
     return network
 
 
+def normalizing(**settings):
+    network = classifier(updater={"type": "Sgd", "learningRate": 0.1}, **settings)
+    network["layers"].insert(1, {"type": "BatchNormalization", "eps": 0.01})
+    return network
+
+
 UNSAMPLED = {
     "adam": classifier(l2=0.01, gradientNormalization="ClipL2PerLayer"),
     "0.9": classifier(dl4j="0.9", learningRate=0.02, l2=0.01, regularization=True),
     "line search": classifier(optimizationAlgo="CONJUGATE_GRADIENT", iterations=2),
     "traingdx": classifier(optimizationAlgo="TRAINGDX", updater="Sgd"),
+    "batch normalization": normalizing(),
+    "batch normalization in a line search": normalizing(optimizationAlgo="LINE_GRADIENT_DESCENT"),
     "contrastive divergence": stack(chain="MEAN_FIELD", sparsity=0.1),
     "autoencoder": stack(type="AutoEncoder", corruptionLevel=0),
 }
