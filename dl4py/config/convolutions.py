@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from dl4py.config.activations import IDENTITY, Activation
 from dl4py.config.layers import Parameterless, Piece, Scored, WeightedLayer
@@ -11,13 +11,13 @@ from dl4py.config.shapes import Shape
 from dl4py.config.spatial import (
     AXIS_NAMES,
     HELPER_KEYS,
+    AlongTime,
     OnImages,
-    OnSequences,
     OnVolumes,
     Sizes,
     Windowed,
 )
-from dl4py.config.spec import Count
+from dl4py.config.spec import Count, one_of
 
 
 class Filters(NamedTuple):
@@ -62,8 +62,13 @@ class Convolution(Windowed, WeightedLayer):
                     break
 
 
-class Convolution1D(OnSequences, Convolution, names="Convolution1D"):
-    pass
+class Convolution1D(AlongTime, Convolution, names="Convolution1D"):
+    weight_order: Annotated[str, one_of("KIO", "OIK")] = "KIO"
+    """The order in memory of the kernel, input and output axes. 1.0.0-M1 reversed it, and kept
+    the array's shape of [nOut, nIn, kernelSize]."""
+
+    def builder_defaults(self, dl4j: str) -> dict[str, Any]:
+        return super().builder_defaults(dl4j) | {"weight_order": "OIK" if dl4j == "0.9" else "KIO"}
 
 
 class Convolution2D(OnImages, Convolution, names="Convolution"):

@@ -11,15 +11,17 @@ from dl4py.config.shapes import ANY, ConvolutionMode, Shape
 from dl4py.config.spatial import (
     AXIS_NAMES,
     HELPER_KEYS,
+    AlongTime,
     OnAnyRank,
     OnImages,
-    OnSequences,
     OnVolumes,
     Sizes,
     Windowed,
     listed,
 )
 from dl4py.config.spec import Count, Integer, NonNegative, one_of
+
+USUAL_EPS = 1e-8
 
 
 class Subsampling(Windowed):
@@ -39,34 +41,48 @@ class Subsampling(Windowed):
                 return
 
 
-class _PlanarSubsampling(Subsampling):
+class PlanarSubsampling(Subsampling):
     """DL4J's 1D and 2D layers share a class, which has more options than the 3D one."""
 
     pooling_type: Annotated[str, one_of("MAX", "AVG", "PNORM")] = "MAX"
     pnorm: Count | None = None
-    eps: NonNegative = 1e-8
-    """The least that PNORM's gradient is divided by."""
+    eps: NonNegative = USUAL_EPS
+    """The least that PNORM's gradient is divided by, under 0.9's rules."""
     avg_pool_include_pad_in_divisor: bool = False
+    max_pool_include_pad: bool = False
+    """Whether padding counts as zeros, which win over negative values, as in DL4J 0.9."""
 
     def builder_defaults(self, dl4j: str) -> dict[str, Any]:
-        return {"avg_pool_include_pad_in_divisor": True} if dl4j == "0.9" else {"drop_out": None}
+        if dl4j == "1.0":
+            return {"drop_out": None}
+        return {"avg_pool_include_pad_in_divisor": True, "max_pool_include_pad": True}
 
     def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
         layer = super().settled(dl4j, mistakes)
         if self.pooling_type == "PNORM" and self.pnorm is None:
             mistakes.at("pnorm").add("is missing; PNORM needs it, as in `pnorm: 2`")
-        if self.drop_out and dl4j == "1.0":
-            mistakes.note(f"dropOut is ignored on a {self.type} layer, as in DL4J 1.0.")
-            return layer.but(drop_out=None)
-        return layer
+        if self.pooling_type != "MAX" or not self.may_pad:
+            layer = layer.but(max_pool_include_pad=False)
+        if dl4j == "0.9":
+            return layer
+        for key, is_set in (("dropOut", self.drop_out), ("eps", self.eps not in (0, USUAL_EPS))):
+            if is_set:
+                mistakes.note(f"{key} is ignored on a {self.type} layer, as in DL4J 1.0.")
+        return layer.but(drop_out=None, eps=0.0)
 
 
-class Subsampling1D(OnSequences, _PlanarSubsampling, names="Subsampling1D"):
+class Subsampling1D(AlongTime, PlanarSubsampling, names="Subsampling1D"):
     kernel_size: Sizes = (2,)
     stride: Sizes = (1,)
 
+    def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
+        if self.convolution_mode != "Causal":
+            return super().settled(dl4j, mistakes)
+        mistakes.note("Subsampling1D takes convolutionMode Causal for Truncate, as in DL4J.")
+        return self.but(convolution_mode="Truncate").settled(dl4j, mistakes)
 
-class Subsampling2D(OnImages, _PlanarSubsampling, names="Subsampling"):
+
+class Subsampling2D(OnImages, PlanarSubsampling, names="Subsampling"):
     pass
 
 

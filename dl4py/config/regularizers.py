@@ -26,7 +26,7 @@ class Noise(Kind):
         return super().expand({"type": "Dropout", "p": written} if plain else written)
 
 
-class Dropout(Noise, names="Dropout AlphaDropout"):
+class Dropout(Noise, names="Dropout AlphaDropout SpatialDropout"):
     p: Rate
     """The probability of *keeping* an input; 0 turns dropout off."""
 

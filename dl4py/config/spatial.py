@@ -183,6 +183,10 @@ class Windowed(Spatial):
         settings = zip(self.kernel_size, self.stride, self.padding, self.dilation, strict=True)
         return tuple(Window(*each, self.convolution_mode) for each in settings)
 
+    @property
+    def may_pad(self) -> bool:
+        return any(self.padding) or self.convolution_mode in ("Same", "Causal")
+
     def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
         mode = self.convolution_mode
         if mode == "Causal" and self.axes > 1:
@@ -214,3 +218,11 @@ class Windowed(Spatial):
                 )
                 yield "convolutionMode", text
                 return
+
+
+class AlongTime(OnSequences, Windowed):
+    zeroes_masked_steps: bool = True
+    """DL4J 0.9 computes them like any other, and so the next window sees more than zeros."""
+
+    def builder_defaults(self, dl4j: str) -> dict[str, Any]:
+        return super().builder_defaults(dl4j) | {"zeroes_masked_steps": dl4j == "1.0"}

@@ -10,6 +10,7 @@ from dl4py.formats.dl4j_json.nearest import nearest_in_1_0, report_differences
 from dl4py.formats.model_zip import SavedModel, read_saved_model, write_saved_model
 from dl4py.formats.updater_state import Layout, State
 from dl4py.models.exporting import report_left_out
+from dl4py.models.relayout import as_in_1_0
 from dl4py.nn import Network
 from dl4py.nn.progress import PhaseState, Progress
 from dl4py.optim.rules import first_slot
@@ -43,7 +44,8 @@ def save_dl4j(net: Network, path: Path) -> None:
         # Its statistics are of summed gradients, and would mislead an updater that gets means.
         differences.append("the updater starts afresh")
         has_state = False
-    pieces = net.arrays()
+    names = [f"layers.{index}.{piece.name}" for index, piece in net.config.pieces()]
+    pieces = [as_in_1_0(net, *named) for named in zip(names, net.arrays(), strict=True)]
     flat = torch.cat([torch.empty(0), *(piece.detach().cpu().flatten() for piece in pieces)])
     slots = _complete_slots(net, Layout(config), dtype) if has_state else {}
     model = SavedModel(config, flat.to(dtype).numpy(), slots, state.iteration, state.epoch, saved)
@@ -61,5 +63,5 @@ def _complete_slots(net: Network, layout: Layout, dtype: torch.dtype) -> State:
         values = known.get(name, {}).get(slot)
         if values is None:
             values = first_slot(updater, net.get_parameter(name))
-        complete.setdefault(name, {})[slot] = values.to("cpu", dtype).numpy()
+        complete.setdefault(name, {})[slot] = as_in_1_0(net, name, values).to("cpu", dtype).numpy()
     return complete

@@ -43,8 +43,21 @@ class Convolution(Windowed, Affine):
 
 
 class Convolution1D(Convolution, translates=configs.Convolution1D):
+    """`as_filters(weight)` is the weight of torch's Conv1d."""
+
+    config: configs.Convolution1D
+
+    def as_filters(self, weight: Tensor) -> Tensor:
+        if self.config.weight_order == "OIK":
+            return weight
+        return weight.view(weight.shape[::-1]).permute(2, 1, 0)
+
+    def initialize(self, generator: Generator) -> None:
+        super().initialize(generator)
+        self.as_filters(self.weight).copy_(self.weight.clone())
+
     def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        return super().convolve(x, weight.unsqueeze(2), bias)
+        return super().convolve(x, self.as_filters(weight).unsqueeze(2), bias)
 
 
 class Convolution2D(Convolution, translates=configs.Convolution2D):
@@ -79,16 +92,20 @@ class Deconvolution2D(Convolution, translates=configs.Deconvolution2D):
     """`weight` is [nIn, nOut, height, width]."""
 
     def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        # Under Same each cell becomes `stride` cells, so what a window spans beyond that is cut.
-        excesses = [
+        # Under Same each cell becomes `stride` cells, and what a window spans beyond that is cut.
+        # A window that spans less leaves gaps, and the cuts are negative.
+        cuts = [
             window.span - window.stride if window.mode == "Same" else 2 * window.padding
             for window in self.windows
         ]
-        cuts = [max(excess, 0) for excess in excesses]
-        gaps = [max(-excess, 0) for excess in excesses]
-        _, stride, padding, dilation = Sweep.of(self.windows, [cut // 2 for cut in cuts])
-        y = _TRANSPOSED[x.ndim](x, weight, bias, stride, padding, gaps, 1, dilation)
-        return pad(y, [(0, -(cut % 2)) for cut in cuts]) if any(cut % 2 for cut in cuts) else y
+        before = [int(cut / 2) for cut in cuts]
+        _, stride, padding, dilation = Sweep.of(self.windows, before)
+        transposed = _TRANSPOSED[x.ndim]
+        if all(cut == 2 * half >= 0 for cut, half in zip(cuts, before, strict=True)):
+            return transposed(x, weight, bias, stride, padding, dilation=dilation)
+        y = transposed(x, weight, None, stride, dilation=dilation)
+        y = pad(y, [(-half, half - cut) for cut, half in zip(cuts, before, strict=True)])
+        return y if bias is None else y + bias.view(-1, *[1] * len(cuts))
 
     def mask_after(self, context: Context) -> Tensor | None:
         return context.mask

@@ -9,20 +9,40 @@ from torch import Tensor, nn
 from dl4py.config import regularizers as configs
 from dl4py.config.schedules import Schedule, value_at
 from dl4py.nn.initializers import Draw, fill
+from dl4py.nn.products import is_tuned
 
+# From this many, the generator is what coin flips wait for.
+MANY_FLIPS = 4096
 # The value that SELU saturates at, which alpha dropout puts in place of zero.
 SELU_FLOOR = -1.0507009873554804934 * 1.6732632423543772848
 
 
 def coin_flips(like: Tensor, chance: Tensor | float) -> Tensor:
     """Ones with probability `chance`, else zeros. `torch.bernoulli` is several times slower."""
-    uniform = torch.rand_like(like, dtype=torch.promote_types(like.dtype, torch.float32))
+    dtype = torch.promote_types(like.dtype, torch.float32)
+    if is_tuned() and like.is_cpu and like.numel() >= MANY_FLIPS:
+        uniform = _coarse_uniform(like.numel(), dtype).view(like.shape)
+    else:
+        uniform = torch.rand_like(like, dtype=dtype)
     return uniform.lt_(chance).to(like.dtype)
+
+
+def _coarse_uniform(count: int, dtype: torch.dtype) -> Tensor:
+    """Four numbers from each 64-bit draw. One shared offset below their 16 bits makes each exact."""
+    words = torch.empty((count + 3) // 4, dtype=torch.int64, device="cpu").random_(-(2**63), None)
+    offset = words.new_empty((), dtype=dtype).uniform_(0.5, 0.5 + 2**-16)
+    uniform = words.view(torch.int16)[:count].to(dtype)
+    return torch.add(offset, uniform, alpha=2**-16, out=uniform)
 
 
 def dropout(x: Tensor, keep: float) -> Tensor:
     """DL4J's number is the chance of keeping an input; torch's is that of dropping it."""
     return x * coin_flips(x, keep).div_(keep) if keep else x
+
+
+def spatial_dropout(x: Tensor, keep: float) -> Tensor:
+    """Keeps or drops whole channels, which are along axis 1."""
+    return x * dropout(x.new_ones(*x.shape[:2], *[1] * (x.ndim - 2)), keep)
 
 
 def alpha_dropout(x: Tensor, keep: float) -> Tensor:
@@ -45,6 +65,7 @@ INPUT_NOISES: dict[str, Callable[[Tensor, float], Tensor]] = {
     "Dropout": dropout,
     "GaussianDropout": gaussian_dropout,
     "GaussianNoise": gaussian_noise,
+    "SpatialDropout": spatial_dropout,
 }
 
 

@@ -32,13 +32,12 @@ class Subsampling(Windowed, translates=configs.Subsampling2D):
     def slide(self, x: Tensor) -> Tensor:
         kind = self.config.pooling_type
         if kind == "MAX":
-            return max_pool(x, self.windows)
+            return max_pool(x, self.windows, getattr(self.config, "max_pool_include_pad", False))
         return self._average(x) if kind == "AVG" else self._norm(x)
 
     def _average(self, x: Tensor) -> Tensor:
         config, means = self.config, window_means(x, self.windows)
-        may_pad = any(config.padding) or config.convolution_mode in ("Same", "Causal")
-        if not may_pad or getattr(config, "avg_pool_include_pad_in_divisor", False):
+        if not config.may_pad or getattr(config, "avg_pool_include_pad_in_divisor", False):
             return means
         real_shares = window_means(x.new_ones(1, 1, *x.shape[2:]), self.windows)
         return means / real_shares.clamp(min=torch.finfo(real_shares.dtype).tiny)
@@ -88,7 +87,7 @@ class GlobalPooling(Layer, translates=configs.GlobalPooling):
         return pooled
 
     def _pooled(self, x: Tensor, counts: Tensor | None) -> Tensor:
-        """Along the last axis. Among equal maxima the first takes the whole gradient, as in DL4J."""
+        """Along the last axis. Of equal maxima the first takes the whole gradient, as in DL4J."""
         kind = self.config.pooling_type
         if kind == "MAX" and counts is not None:
             return x.where(counts, -math.inf).max(-1).values.where(counts.any(-1), 0)
@@ -115,7 +114,7 @@ class GlobalPooling(Layer, translates=configs.GlobalPooling):
         if aligned.ndim != x.ndim or not fits:
             raise ConfigError(
                 f"A mask of shape {list(mask.shape)} reaches GlobalPooling with an input of shape "
-                f"{list(x.shape)}; give [N, T] for sequences, and [N, 1, H, 1] or the like for images"
+                f"{list(x.shape)}; give [N, T] for sequences, or [N, 1, H, W] for images"
             )
         return aligned
 

@@ -40,7 +40,7 @@ def pad(x: Tensor, margins: Sequence[tuple[int, int]], value: float = 0.0) -> Te
 def padded(
     x: Tensor, windows: Sequence[Window], value: float = 0.0, *, always: bool = False
 ) -> tuple[Tensor, Sweep]:
-    """Unless told `always` to pad, it leaves to torch's operator what that can do without a copy."""
+    """Padding that torch's operators can do without a copy is left to them, unless `always`."""
     margins = [window.margins(size) for window, size in zip(windows, x.shape[2:], strict=True)]
     # An export's sizes are symbols, which must not be compared.
     if all(
@@ -51,8 +51,8 @@ def padded(
     return pad(x, margins, value), Sweep.of(windows, [0] * len(windows))
 
 
-def max_pool(x: Tensor, windows: Sequence[Window]) -> Tensor:
-    x, sweep = padded(x, windows, -math.inf)
+def max_pool(x: Tensor, windows: Sequence[Window], pads_zeros: bool = False) -> Tensor:
+    x, sweep = padded(x, windows, always=True) if pads_zeros else padded(x, windows, -math.inf)
     return _MAX_POOLS[x.ndim](x, *sweep)
 
 
@@ -99,6 +99,7 @@ class Windowed(Laid):
         super().__init__(config)
         # Torch has no channels-last kernels for sequences, so these pass as images of one row.
         self.is_sequential = config.axes == 1
+        self.zeroes_masked_steps = getattr(config, "zeroes_masked_steps", False)
         self.windows = (STILL, *config.windows) if self.is_sequential else config.windows
 
     def slide(self, x: Tensor) -> Tensor:
@@ -114,7 +115,7 @@ class Windowed(Laid):
 
     def forward(self, x: Tensor, context: Context = ALONE) -> Tensor:
         y = super().forward(x, context)
-        if self.is_sequential and (mask := self.mask_after(context)) is not None:
+        if self.zeroes_masked_steps and (mask := self.mask_after(context)) is not None:
             return y * self.in_own_layout(mask.unsqueeze(1).to(y.dtype))
         return y
 
@@ -125,14 +126,14 @@ class Windowed(Laid):
             return mask
         mask = mask if mask.is_floating_point() else mask.float()
         if self.is_sequential:
-            return max_pool(mask[:, None, None], self.windows).clamp(min=0).flatten(1)
+            return max_pool(mask[:, None, None], self.windows, pads_zeros=True).flatten(1)
         if mask.ndim != len(self.windows) + 2:
             return mask
         mask = self.channels_first(mask)
         # An axis of one cell stands for all the cells along it.
         sized = zip(self.windows, mask.shape[2:], strict=True)
         windows = [STILL if size == 1 else window for window, size in sized]
-        return self.in_own_layout(max_pool(mask, windows).clamp(min=0))
+        return self.in_own_layout(max_pool(mask, windows, pads_zeros=True))
 
     def extra_repr(self) -> str:
         config = self.config

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from dl4py.config.convolutions import Convolution1D
+from dl4py.config.layers import Layer
 from dl4py.config.normalization import BatchNormalization
-from dl4py.config.pooling import GlobalPooling
+from dl4py.config.pooling import GlobalPooling, PlanarSubsampling
 from dl4py.config.shapes import is_channels_last
-from dl4py.errors import ConfigError
+from dl4py.config.spatial import AlongTime
+from dl4py.errors import ConfigError, notice
 from dl4py.formats.dl4j_json.family import Field
 from dl4py.formats.dl4j_json.layer_class import UNUSED_FIELDS, LayerClass, Stored, WriteInner
 from dl4py.formats.dl4j_json.node import Block, Node
@@ -28,20 +31,42 @@ def _stored_in(theirs: str) -> dict[str, Field | None]:
     return {"dataFormat": Field(theirs)}
 
 
-_WINDOW_1D = {
+_WINDOW_1D: dict[str, Field | None] = {
     "kernelSize": _first_of_two("kernelSize", 1),
     "stride": _first_of_two("stride", 1),
     "padding": _first_of_two("padding", 0),
     "dilation": _first_of_two("dilation", 1),
+    "zeroesMaskedSteps": None,
 }
 _ON_IMAGES = _stored_in("cnn2dDataFormat")
-_PNORM = {"pnorm": Field("pnorm", lambda node: node.value or None)}
+_POOLING = {"pnorm": Field("pnorm", lambda node: node.value or None), "maxPoolIncludePad": None}
+_AS_SEQUENCE_FORMAT = Field(
+    "cnn2dDataFormat", lambda node: "NWC" if node.value == "NHWC" else "NCW", _as_image_format
+)
 
 
 def _read_subsampling(block: Block, stored: Stored) -> Block:
-    """DL4J copies the network's dropOut onto layers that ignore it."""
-    ignored = {} if "numIterations" in stored.conf else {"dropOut": None}
-    return {"avgPoolIncludePadInDivisor": True} | block | ignored
+    """1.0 copies the network's dropOut onto these layers, which ignore it."""
+    is_old = "numIterations" in stored.conf
+    block = {"avgPoolIncludePadInDivisor": True, "maxPoolIncludePad": is_old} | block
+    return block if is_old else block | {"dropOut": None}
+
+
+def _read_subsampling_1d(block: Block, stored: Stored) -> Block:
+    zeroes = "numIterations" not in stored.conf
+    return _read_subsampling(block, stored) | {"zeroesMaskedSteps": zeroes}
+
+
+def _read_convolution_1d(block: Block, stored: Stored) -> Block:
+    """`weightOrder` is no field of DL4J's, which ignores it."""
+    is_recent = "rnnDataFormat" in stored.body
+    if is_recent and "weightOrder" not in block:
+        stored.body.mistakes.note(
+            "Convolution1D weights are read as by DL4J 1.0.0-M1 and later. If 1.0.0-beta7 saved "
+            'them, add "weightOrder": "OIK" to each such layer in configuration.json.'
+        )
+    zeroes = "numIterations" not in stored.conf
+    return {"weightOrder": "KIO" if is_recent else "OIK", "zeroesMaskedSteps": zeroes} | block
 
 
 def _write_convolution_1d(theirs: Block, layer: Any, write_inner: WriteInner) -> Block:
@@ -79,11 +104,33 @@ def _write_batch_normalization(
     return theirs | {"cnn2DFormat": _as_image_format(layer.data_format)}
 
 
+def nearest_layer(layer: Layer, differences: list[str]) -> Layer:
+    """Without what only older releases do. `models.relayout` converts the arrays to match."""
+    if isinstance(layer, BatchNormalization):
+        return layer.but(variance_holds_eps=False)
+    if isinstance(layer, Convolution1D):
+        layer = layer.but(weight_order="KIO")
+    if isinstance(layer, AlongTime) and not layer.zeroes_masked_steps:
+        notice(f"DL4J 1.0.0 zeroes masked steps in {layer.type}, which can change the outputs.")
+        layer = layer.but(zeroes_masked_steps=True)
+    if isinstance(layer, PlanarSubsampling):
+        if layer.max_pool_include_pad:
+            notice(
+                "DL4J 1.0.0 leaves padding out of MAX pooling, which changes the outputs if a "
+                "pool's input can be negative."
+            )
+        if layer.drop_out:
+            differences.append(f"dropOut on a {layer.type} layer is left out")
+        layer = layer.but(max_pool_include_pad=False, eps=0.0, drop_out=None)
+    return layer
+
+
 CLASSES = {
     "Convolution": LayerClass("ConvolutionLayer", ("Convolution2D",), _ON_IMAGES),
     "Convolution1D": LayerClass(
         "Convolution1DLayer",
         fields=_WINDOW_1D | _stored_in("rnnDataFormat"),
+        read=_read_convolution_1d,
         write=_write_convolution_1d,
     ),
     "Convolution3D": LayerClass("Convolution3D"),
@@ -94,24 +141,16 @@ CLASSES = {
     "CnnLoss": LayerClass("CnnLossLayer", fields=_stored_in("format"), constants=UNUSED_FIELDS),
     "Cnn3DLoss": LayerClass("Cnn3DLossLayer", constants=UNUSED_FIELDS),
     "Subsampling": LayerClass(
-        "SubsamplingLayer", fields=_ON_IMAGES | _PNORM, read=_read_subsampling
+        "SubsamplingLayer", fields=_ON_IMAGES | _POOLING, read=_read_subsampling
     ),
     "Subsampling1D": LayerClass(
         "Subsampling1DLayer",
-        fields=_WINDOW_1D
-        | _PNORM
-        | {
-            "dataFormat": Field(
-                "cnn2dDataFormat",
-                lambda node: "NWC" if node.value == "NHWC" else "NCW",
-                _as_image_format,
-            )
-        },
-        read=_read_subsampling,
+        fields=_WINDOW_1D | _POOLING | {"dataFormat": _AS_SEQUENCE_FORMAT},
+        read=_read_subsampling_1d,
     ),
     "Subsampling3D": LayerClass("Subsampling3DLayer"),
     "GlobalPooling": LayerClass(
-        "GlobalPoolingLayer", fields=_PNORM | {"dataFormat": None}, write=_write_global_pooling
+        "GlobalPoolingLayer", fields=_POOLING | {"dataFormat": None}, write=_write_global_pooling
     ),
     "BatchNormalization": LayerClass(
         "BatchNormalization",

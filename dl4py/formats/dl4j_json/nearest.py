@@ -13,6 +13,7 @@ from dl4py.config.settings import Pretraining
 from dl4py.config.solvers import Traingdx
 from dl4py.config.spec import Spec
 from dl4py.errors import notice
+from dl4py.formats.dl4j_json import convolutions
 
 # Other names for the same distribution, for which DL4J has one class.
 _ALSO_NORMAL = ("LECUN_NORMAL", "XAVIER_FAN_IN")
@@ -54,6 +55,7 @@ def report_differences(differences: list[str]) -> None:
 
 
 def _nearest_layer(layer: Layer, differences: list[str]) -> Layer:
+    layer = convolutions.nearest_layer(layer, differences)
     if isinstance(layer, RBM):
         differences.append("an RBM becomes the equivalent Dense layer")
         shared: dict[str, Any] = {name: getattr(layer, name) for name in WeightedLayer.model_fields}

@@ -5,7 +5,7 @@ from dl4py.formats.dl4j_json.family import Family, Field, same_names
 from dl4py.formats.dl4j_json.vocabulary import CONF
 
 _VOLUME_FORMAT = Field(
-    "isNCDHW", lambda node: "NCDHW" if node.value else "NDHWC", lambda name: name == "NCDHW"
+    "ncdhw", lambda node: "NCDHW" if node.value else "NDHWC", lambda name: name == "NCDHW"
 )
 
 PREPROCESSORS = Family(
@@ -22,5 +22,5 @@ PREPROCESSORS = Family(
         "Cnn3DToFeedForward.format": _VOLUME_FORMAT,
         "FeedForwardToCnn3D.format": _VOLUME_FORMAT,
     },
-    derived=("product", "shape", "ncdhw"),
+    derived=("product", "shape"),
 )

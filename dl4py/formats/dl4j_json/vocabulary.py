@@ -150,7 +150,7 @@ DROPOUTS = Family(
     "dropout",
     Noise,
     f"{CONF}.dropout",
-    same_names("Dropout AlphaDropout GaussianDropout GaussianNoise"),
+    same_names("Dropout AlphaDropout SpatialDropout GaussianDropout GaussianNoise"),
     scheduled=_schedules(p="pschedule", rate="rateSchedule", stddev="stddevSchedule"),
     fixed={"alpha": 1.6732632423543772, "lambda": 1.0507009873554805},
     derived=("helperAllowFallback", "initializedHelper", "helperCountFail", "alphaPrime", "a", "b"),
