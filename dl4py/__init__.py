@@ -18,8 +18,10 @@ if TYPE_CHECKING:
     from dl4py.evaluation.search import search
     from dl4py.formats.nd4j import read_array
     from dl4py.formats.reading import read_config
+    from dl4py.models.custom_layers import register_layer
     from dl4py.models.plain_torch import to_torch
     from dl4py.models.storage import load, save
+    from dl4py.models.transfer import transfer
     from dl4py.nn import Network, translate
     from dl4py.nn.lone_rbm import RBM
     from dl4py.optim.updater import Updater
@@ -51,11 +53,13 @@ _HOMES = {
     "read_config": "formats.reading",
     "reconstruct": "data.coding",
     "reconstruction_error": "data.coding",
+    "register_layer": "models.custom_layers",
     "sample": "data.sampling",
     "save": "models.storage",
     "search": "evaluation.search",
     "set_columns": "data.prediction",
     "to_torch": "models.plain_torch",
+    "transfer": "models.transfer",
     "translate": "nn",
 }
 
@@ -83,11 +87,13 @@ __all__ = [
     "read_config",
     "reconstruct",
     "reconstruction_error",
+    "register_layer",
     "sample",
     "save",
     "search",
     "set_columns",
     "to_torch",
+    "transfer",
     "translate",
 ]
 

@@ -6,7 +6,7 @@ from typing import Any
 from dl4py.config import checks
 from dl4py.config.connecting import Entry, connect
 from dl4py.config.inheritance import inherit, note_overridden
-from dl4py.config.layers import Layer, Scored, Vertex, WeightedLayer
+from dl4py.config.layers import Layer, Scored, Vertex
 from dl4py.config.mistakes import Mistakes
 from dl4py.config.network import NetworkConfig, NetworkSettings
 from dl4py.config.sizing import size_layers
@@ -118,14 +118,17 @@ def _truncation(network: WrittenNetwork) -> dict[str, Any]:
 
 def to_dict(config: NetworkConfig) -> dict[str, Any]:
     """The network block with every setting spelled out. It resolves back to `config`."""
-    block = as_written(config)
-    layers: list[dict[str, Any]] = [
-        {"type": layer} if isinstance(layer, str) else layer for layer in block.pop("layers")
-    ]
+    block = as_written(config.but(layers=()))
+    del block["layers"]
     if config.dl4j == "0.9":
-        # Without these, 0.9's rules would discard the penalties and the updaters' rates.
+        # Without this, 0.9's rules would discard the penalties.
         block["regularization"] = True
-        for written, layer in zip(layers, config.layers, strict=True):
-            if isinstance(layer, WeightedLayer) and isinstance(layer.updater, RatedUpdater):
-                written["learningRate"] = written["updater"]["learningRate"]
-    return {**block, "layers": layers}
+    return {**block, "layers": [layer_to_dict(layer, config.dl4j) for layer in config.layers]}
+
+
+def layer_to_dict(layer: Layer, dl4j: str) -> dict[str, Any]:
+    block: dict[str, Any] = as_written(layer)
+    if dl4j == "0.9" and isinstance(getattr(layer, "updater", None), RatedUpdater):
+        # 0.9's rules would discard the updater's own rate.
+        block["learningRate"] = block["updater"]["learningRate"]
+    return block

@@ -7,11 +7,13 @@ from dl4py.config import checks
 from dl4py.config.connecting import Entry
 from dl4py.config.initializers import NguyenWidrow
 from dl4py.config.input_shapes import demands_on_inputs
-from dl4py.config.layers import Layer, Vertex, WeightedLayer
+from dl4py.config.layers import Dense, Layer, Vertex, WeightedLayer
 from dl4py.config.mistakes import Mistakes
-from dl4py.config.preprocessors import bridge
-from dl4py.config.shapes import Shape
+from dl4py.config.preprocessors import Preprocessor, bridge
+from dl4py.config.recurrent import Recurrent
+from dl4py.config.shapes import IMAGE, Shape
 from dl4py.config.unrolling import check_mirror
+from dl4py.config.vertices import ReshapeVertex
 from dl4py.config.wiring import Wiring
 from dl4py.config.written import WrittenNetwork
 
@@ -86,12 +88,16 @@ def size_layer(
     shape = layer.output_shape((arriving if fits else None) or layer.input_shape)
     if is_sound:
         layer = _with_ranges(layer, around.below, here)
+        layer = _with_reshape_order(layer, around.below, network.dl4j, here)
         checks.check_layer(layer, shape, network, here)
     return layer, shape, fits
 
 
 def _bridged(layer: Layer, around: Surroundings) -> Layer:
     incoming = around.incoming[0]
+    if layer.reshaper and incoming:
+        holder = "input_pre_processor" if layer.input_pre_processor else "pre_processor"
+        layer = layer.but(**{holder: _with_image_sizes(layer.reshaper, incoming)})
     if preprocessor := layer.input_pre_processor:
         # DL4J records some that let everything through, as after a GlobalPooling.
         target = preprocessor.output_shape(preprocessor.input_shape)
@@ -104,6 +110,30 @@ def _bridged(layer: Layer, around: Surroundings) -> Layer:
     if not (incoming and wanted) or len(incoming) == len(wanted):
         return layer
     return layer.but(input_pre_processor=bridge(incoming, wanted))
+
+
+def _with_image_sizes(preprocessor: Preprocessor, incoming: Shape) -> Preprocessor:
+    """The sizes that it leaves out are those of the images that reach it."""
+    if not IMAGE <= len(incoming) == len(preprocessor.input_shape):
+        return preprocessor
+    names = ("num_channels", "input_width", "input_height", "input_depth")
+    sizes = zip(names, (incoming.features, *incoming.extent[::-1]), strict=False)
+    return preprocessor.but(**{name: getattr(preprocessor, name) or size for name, size in sizes})
+
+
+def _with_reshape_order(layer: Layer, below: Layer | None, dl4j: str, mistakes: Mistakes) -> Layer:
+    """0.9 has no such setting, and reshapes in the order in which its input lies in memory."""
+    if not isinstance(layer, ReshapeVertex) or layer.reshape_order:
+        return layer
+    if dl4j == "1.0" or below is None:
+        return layer.but(reshape_order="c")
+    order = "f" if isinstance(below, Dense | Recurrent) else "c"
+    if order == "c" and below.type != "Convolution":
+        mistakes.note(
+            f"DL4J 0.9 reshapes in whatever order its input is stored; after {below.type}, "
+            "reshapeOrder c is assumed, and f is the alternative."
+        )
+    return layer.but(reshape_order=order)
 
 
 def _with_ranges(layer: Layer, below: Layer | None, mistakes: Mistakes) -> Layer:

@@ -18,9 +18,11 @@ def layer_rows(config: NetworkConfig) -> list[tuple[str, ...]]:
     rows: list[tuple[str, ...]] = []
     for index, (layer, sources) in enumerate(zip(config.layers, wiring.sources, strict=True)):
         count = sum(math.prod(piece.shape) for piece in layer.pieces())
-        incoming = ", ".join(_shape(shapes[source]) for source in sources)
+        sizes = [_shape(shapes[source]) for source in sources]
+        named = zip(layer.inputs or [""], sizes, strict=True)
+        incoming = ", ".join(f"{name} {size}".lstrip() for name, size in named)
         outgoing = _shape(shapes[wiring.position(index)])
-        rows.append((str(index), layer.type, incoming, outgoing, f"{count:,}"))
+        rows.append((str(index), _title(layer), incoming, outgoing, f"{count:,}"))
     return [*rows, ("", "Total", "", "", f"{config.parameter_count:,}")]
 
 
@@ -36,7 +38,7 @@ def effective_settings(config: NetworkConfig) -> dict[str, dict[str, str]]:
     groups = {"Network": network, "Every layer": common}
     for index, (layer, settings) in enumerate(zip(config.layers, layers, strict=True)):
         own = {key: value for key, value in settings.items() if key not in common}
-        groups[f"Layer {index}, {layer.type}"] = own
+        groups[f"Layer {index}, {_title(layer)}"] = own
     return spelled_groups(groups)
 
 
@@ -49,13 +51,20 @@ def spelled_groups(groups: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[st
     return {title: settings for title, settings in spelled.items() if settings}
 
 
+def _title(layer: Layer) -> str:
+    kind = f"frozen {layer.type}" if layer.frozen else layer.type
+    return f"{layer.name} ({kind})" if layer.name else kind
+
+
 def _shape(shape: Shape | None) -> str:
     return shape.spelled() if shape else "any"
 
 
 def _settings(layer: Layer) -> dict[str, Any]:
     written = as_written(layer)
-    return {key: written[key] for key in written if key not in ("type", "nIn", "nOut")}
+    return {
+        key: written[key] for key in written if key not in ("type", "nIn", "nOut", "name", "inputs")
+    }
 
 
 def _spelled(value: Any) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from dl4py.config import Mistakes, NetworkConfig, resolve
 from dl4py.config.network import rule_set
+from dl4py.config.transfer import transferred
 from dl4py.errors import ConfigError, notice
 from dl4py.formats.builder import Unapplied, is_builder_source, read_builder
 from dl4py.formats.checkpoint_file import is_checkpoint, read_checkpoint_config
@@ -111,7 +112,7 @@ def read_network(source: Source, choices: Choices, mistakes: Mistakes | None = N
         return Reading(found.config, found.unapplied)
     tree = parse_tree(data, str(path))
     if is_run_file(tree):
-        return _read_run(tree, path, choices)
+        return _with_transfer(_read_run(tree, path, choices), tree["model"].get("transfer"), path)
     if is_dl4j_config(tree) and (weights := coefficients_beside(path)):
         notice(f"Only the network is read from {path}; give {weights} to have its weights too.")
     return _read_tree(tree, choices, Mistakes(str(path)))
@@ -128,6 +129,13 @@ def _read_run(tree: dict[str, Any], path: Path, choices: Choices) -> Reading:
     if run_file_in(target):
         raise ConfigError(f"{path}: model.network names {target}, a run file; name a network file")
     return read_network(target, choices)
+
+
+def _with_transfer(reading: Reading, written: Any, path: Path) -> Reading:
+    if written is None:
+        return reading
+    here = Mistakes(str(path)).at("model", "transfer")
+    return Reading(transferred(reading.config, written, here).config)
 
 
 def _read_tree(tree: Any, choices: Choices, mistakes: Mistakes) -> Reading:

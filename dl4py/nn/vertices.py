@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -132,9 +131,6 @@ class PreprocessorVertex(Layer, translates=configs.PreprocessorVertex):
         super().__init__(config)
         self.preprocessor = Preprocessor(config.pre_processor)
 
-    def forward(self, x: Any, context: Context = ALONE) -> Tensor:
-        return self.preprocessor(x[0], context)[0] if isinstance(x, list) else x
-
 
 class ReshapeVertex(Vertex, translates=configs.ReshapeVertex):
     config: configs.ReshapeVertex
@@ -142,7 +138,7 @@ class ReshapeVertex(Vertex, translates=configs.ReshapeVertex):
     def _reshaped(self, x: Tensor, sizes: Sequence[int]) -> Tensor:
         # DL4J's fixed number of rows would admit one size of minibatch only.
         sizes = sizes if -1 in sizes else (-1, *sizes[1:])
-        if self.config.reshape_order == "c":
+        if self.config.reshape_order != "f":
             return x.reshape(sizes)
         return _axes_reversed(_axes_reversed(x).reshape(sizes[::-1]))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
+from itertools import repeat
 from statistics import fmean
 from typing import Any
 
@@ -15,6 +16,7 @@ from dl4py.errors import ConfigError
 from dl4py.formats.checkpoint_file import network_in
 from dl4py.models import checkpoint as checkpoints
 from dl4py.models.storage import open_network, take_weights
+from dl4py.models.transfer import transfer_by
 from dl4py.optim.batch import Batch
 from dl4py.optim.layerwise import Pretraining
 from dl4py.optim.phases import Phase
@@ -42,16 +44,22 @@ class NetworkModule(EvaluatingModule):
         early_stopping: Epochs of patience, or a block with `patience`, `min_improvement` and
             `monitor`. The run then ends with its best model on the validation rows.
         weights: A saved model with the same layers, to go on from under the network's settings.
+        transfer: How to change a trained network first: `freeze`, `nOut`, `remove`, `add`,
+            `outputs` and `fineTune`, as for `dl4py.transfer`.
     """
 
     run: Run
 
-    def __init__(self, network: Any, early_stopping: Any = None, weights: Any = None) -> None:
+    def __init__(
+        self, network: Any, early_stopping: Any = None, weights: Any = None, transfer: Any = None
+    ) -> None:
         super().__init__()
         self.automatic_optimization = False
         self.net = open_network(network)
         if weights is not None:
             take_weights(self.net, weights)
+        if transfer is not None:
+            self.net = transfer_by(self.net, transfer, Mistakes("transfer"))
         self.history = History()
         self.best: BestModel | None = None
         if early_stopping is not None:
@@ -114,7 +122,7 @@ class NetworkModule(EvaluatingModule):
 
     def _batches_in(self, step: Any) -> Iterator[Batch]:
         batches = step.batches if isinstance(step, Block) else [as_batch(step)]
-        return (on_device(batch, self.device) for batch in batches)
+        return map(on_device, batches, repeat(self.device))
 
     def training_step(self, batch: Any, batch_idx: int) -> dict[str, Tensor] | None:
         trainer, run, first_step = self.trainer, self.run, self.global_step

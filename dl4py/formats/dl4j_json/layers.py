@@ -1,5 +1,7 @@
 """Reading and writing any layer, by the tables in its family's module."""
 
+from typing import NoReturn
+
 from dl4py.config.layers import Layer, WeightedLayer
 from dl4py.config.settings import LayerSettings
 from dl4py.config.spec import as_written, fold
@@ -13,7 +15,7 @@ CLASSES: dict[str, LayerClass] = {}
 _TYPES_BY_TAG: dict[str, str] = {}
 
 _SAME_IN_DL4J = ("biasInit", "gradientNormalization", "gradientNormalizationThreshold")
-_COMMON_FIELDS: dict[str, Field | None] = {
+COMMON_FIELDS: dict[str, Field | None] = {
     # Penalties, constraints and older spellings have no field of their own in DL4J 1.0.
     **{key: None for key in LayerSettings.spellings().values() if key not in _SAME_IN_DL4J},
     **dict.fromkeys(("type", "inputs", "inputPreProcessor", "frozen", "pretraining", "mirrorOf")),
@@ -50,7 +52,7 @@ for _family in (dense, convolutions, recurrent):
 
 
 def _fields(type_: str) -> dict[str, Field]:
-    odd = _COMMON_FIELDS | dict(CLASSES[type_].fields)
+    odd = COMMON_FIELDS | dict(CLASSES[type_].fields)
     keys = Layer.members[type_].spellings().values()
     return {key: field for key in keys if (field := odd.get(key, Field(key)))}
 
@@ -67,7 +69,7 @@ def thawed(node: Node) -> tuple[Node, bool | str]:
 def read_layer(node: Node, conf: Node) -> Block:
     node, frozen = thawed(node)
     tag, body = node.typed()
-    type_ = _TYPES_BY_TAG.get(fold(tag)) or node.unsupported(f"the layer {tag[:200]}")
+    type_ = _TYPES_BY_TAG.get(fold(tag)) or _refuse(node, tag[:200])
     kind = Layer.members[type_]
     block = {"type": type_, "frozen": frozen} | old_settings.read(body, kind)
     for key, field in _fields(type_).items():
@@ -78,10 +80,15 @@ def read_layer(node: Node, conf: Node) -> Block:
     return CLASSES[type_].read(block, Stored(body, conf, lambda inner: read_layer(inner, conf)))
 
 
+def _refuse(node: Node, tag: str) -> NoReturn:
+    if "." in tag and not tag.startswith(words.CONF):
+        node.refuse(f"the custom layer {tag} is not supported until dl4py.register_layer adds it")
+    node.unsupported(f"the layer {tag}")
+
+
 def write_layer(layer: Layer, name: str) -> Block:
     """`name` is for a layer that has none."""
     block, name, own = as_written(layer), layer.name or name, CLASSES[layer.type]
-    block = {} if isinstance(block, str) else block
     theirs: Block = {"@class": own.full_name, "layerName": name, **own.constants}
     for key, field in _fields(layer.type).items():
         if key in block:

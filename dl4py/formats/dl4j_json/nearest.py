@@ -12,6 +12,7 @@ from dl4py.config.schedules import Cosine, Map, Ramp
 from dl4py.config.settings import Pretraining
 from dl4py.config.solvers import Traingdx
 from dl4py.config.spec import Spec
+from dl4py.config.vertices import L2Vertex
 from dl4py.errors import notice
 from dl4py.formats.dl4j_json import convolutions
 
@@ -60,6 +61,9 @@ def _nearest_layer(layer: Layer, differences: list[str]) -> Layer:
         differences.append("an RBM becomes the equivalent Dense layer")
         shared: dict[str, Any] = {name: getattr(layer, name) for name in WeightedLayer.model_fields}
         layer = Dense.model_construct(**shared).but(type="Dense")
+    if isinstance(layer, L2Vertex) and layer.eps != (usual := L2Vertex.model_construct().eps):
+        differences.append("the eps of an L2Vertex, which DL4J cannot save, is left out")
+        layer = layer.but(eps=usual)
     if isinstance(layer, Dense):
         layer = layer.but(mirror_of=None)
     if isinstance(layer, Pretrainable) and layer.pretraining != Pretraining.model_construct():

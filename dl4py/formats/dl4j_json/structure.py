@@ -5,7 +5,7 @@ from dl4py.config.spec import shown
 from dl4py.formats.dl4j_json.layers import read_layer
 from dl4py.formats.dl4j_json.node import Block, Node
 from dl4py.formats.dl4j_json.preprocessors import PREPROCESSORS
-from dl4py.formats.dl4j_json.vertices import VERTICES
+from dl4py.formats.dl4j_json.vertices import read_vertex
 
 
 def layer_confs(root: Node) -> list[Node]:
@@ -48,13 +48,9 @@ def _read_list(root: Node) -> Block:
 
 def _vertices(root: Node) -> dict[str, Node]:
     vertices = root["vertices"]
-    return dict(
-        zip(
-            map(str, vertices.fields),
-            _counted(vertices, [vertices[name] for name in vertices.fields]),
-            strict=True,
-        )
-    )
+    nodes = {str(name): vertices[name] for name in vertices.fields}
+    _counted(vertices, list(nodes.values()))
+    return nodes
 
 
 def _unwrapped(vertex: Node) -> tuple[Node, bool]:
@@ -65,11 +61,11 @@ def _unwrapped(vertex: Node) -> tuple[Node, bool]:
     return vertex, False
 
 
-def _read_vertex(vertex: Node) -> Block:
+def _read_entry(vertex: Node) -> Block:
     vertex, is_frozen = _unwrapped(vertex)
     tag, body = vertex.typed()
     if tag.rpartition(".")[2] != "LayerVertex":
-        return VERTICES.read(vertex)
+        return read_vertex(vertex)
     block = read_layer(body["layerConf"]["layer"], body["layerConf"])
     if body["preProcessor"]:
         block["inputPreProcessor"] = PREPROCESSORS.read(body["preProcessor"])
@@ -82,7 +78,7 @@ def _names(node: Node) -> list[str]:
 
 def _read_graph(root: Node) -> Block:
     layers = [
-        _read_vertex(vertex) | {"name": name, "inputs": _names(root["vertexInputs"][name])}
+        _read_entry(vertex) | {"name": name, "inputs": _names(root["vertexInputs"][name])}
         for name, vertex in _vertices(root).items()
     ]
     inputs = _names(root["networkInputs"])

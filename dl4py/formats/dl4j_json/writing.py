@@ -8,9 +8,7 @@ from dl4py.formats.dl4j_json.nearest import nearest_in_1_0, report_differences
 from dl4py.formats.dl4j_json.node import Block
 from dl4py.formats.dl4j_json.penalties import parameter_name
 from dl4py.formats.dl4j_json.preprocessors import PREPROCESSORS
-from dl4py.formats.dl4j_json.vertices import VERTICES
-
-_IN_THE_GRAPH = ("name", "inputs", "frozen")
+from dl4py.formats.dl4j_json.vertices import PACKAGE, write_vertex
 
 
 def write_dl4j_config(config: NetworkConfig) -> Block:
@@ -82,10 +80,9 @@ def _graph(config: NetworkConfig, shared: Block) -> Block:
 
 def _vertex(layer: Layer, shared: Block) -> Block:
     if isinstance(layer, Vertex):
-        block = as_written(layer)
-        return VERTICES.write({key: block[key] for key in block if key not in _IN_THE_GRAPH})
+        return write_vertex(layer)
     return {
-        "@class": f"{VERTICES.package}.LayerVertex",
+        "@class": f"{PACKAGE}.LayerVertex",
         "layerConf": _conf(layer, layer.name or "", shared),
         "preProcessor": _preprocessor(layer),
     }

@@ -1,0 +1,237 @@
+"""A trained network's description, changed for a new task as DL4J's TransferLearning does."""
+
+from collections.abc import Mapping, Set
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, StrictInt
+
+from dl4py.config.embeddings import Lookup
+from dl4py.config.fine_tuning import FineTune
+from dl4py.config.layers import Layer, Names, SizedLayer
+from dl4py.config.mistakes import Mistakes
+from dl4py.config.network import NetworkConfig
+from dl4py.config.resolve import layer_to_dict, resolve_quietly, to_dict
+from dl4py.config.shapes import IMAGE
+from dl4py.config.spec import Count, Spec, shown
+from dl4py.errors import suggest
+
+Block = dict[str, Any]
+Reference = StrictInt | str
+References = Annotated[
+    tuple[Reference, ...],
+    BeforeValidator(lambda written: [written] if isinstance(written, int | str) else written),
+]
+
+
+class Transfer(Spec):
+    """A layer goes by its name, or by its index in the trained network, where -1 is the last."""
+
+    freeze: References | None = None
+    """Freeze these and all that feed them, and no others."""
+    n_out: dict[Reference, Count] = {}  # noqa: RUF012 (pydantic copies it)
+    """New widths. These layers start afresh, as do those that their output reaches."""
+    remove: References = ()
+    add: tuple[Any, ...] = ()
+    outputs: Names | None = None
+    fine_tune: FineTune = FineTune.model_construct()
+
+
+class Transferred(NamedTuple):
+    config: NetworkConfig
+    kept: dict[int, int]
+    """For each layer that keeps its parameters, its index in the trained network."""
+
+
+def transferred(config: NetworkConfig, written: Any, mistakes: Mistakes) -> Transferred:
+    plan = mistakes.require(Transfer, written)
+    removed = _with_own_merges(config, _indices(config, plan.remove, mistakes.at("remove")))
+    frozen = _indices(config, plan.freeze or (), mistakes.at("freeze"))
+    resized = _indices(config, tuple(plan.n_out), mistakes.at("nOut"))
+    for key, indices in ("freeze", frozen), ("nOut", resized):
+        if not removed.isdisjoint(indices):
+            mistakes.at(key).add("names a layer that is removed; name one that stays")
+    for index in resized:
+        if _passes_width_on(config.layers[index]):
+            mistakes.at("nOut").add(f"{_title(config, index)} has no width of its own to change")
+    added = [
+        plan.fine_tune.new_layer(layer, config, mistakes.at("add", number))
+        for number, layer in enumerate(plan.add)
+    ]
+    mistakes.report()
+
+    network = to_dict(config)
+    blocks = dict(enumerate(map(plan.fine_tune.applied_to, network["layers"], config.layers)))
+    for index, width in zip(resized, plan.n_out.values(), strict=True):
+        blocks[index] |= {"nOut": width, "frozen": False}
+    if plan.freeze is not None:
+        _freeze(blocks, {*frozen, *config.wiring.feeding(*frozen)})
+    for index in _reached(config, [*resized, *removed]):
+        _forget_width(blocks[index], config.layers[index])
+    new = _new_blocks(config, list(filter(None, added)), removed)
+    old = {index: blocks[index] for index in blocks if index not in removed}
+    network |= plan.fine_tune.network_settings() | {"layers": [*old.values(), *new]}
+    if plan.add and not plan.fine_tune.states("pretrain"):
+        del network["pretrain"]
+    if config.inputs:
+        network |= _rewired(config, removed, list(old.values()), new)
+    if plan.outputs:
+        network["outputs"] = plan.outputs
+
+    outcome = Mistakes(f"{mistakes.source}: the changed network")
+    result = resolve_quietly(network, outcome)
+    outcome.report()
+    assert result is not None
+    afresh = {*resized, *_reached(config, resized)}
+    return Transferred(result, _kept(config, result, list(old), afresh, mistakes))
+
+
+def _title(config: NetworkConfig, index: int) -> str:
+    layer = config.layers[index]
+    return f"{layer.type} {layer.name!r}" if layer.name else f"layer {index} ({layer.type})"
+
+
+def _indices(config: NetworkConfig, references: tuple[int | str, ...], here: Mistakes) -> list[int]:
+    count = len(config.layers)
+    names = {layer.name or f"layer{index}": index for index, layer in enumerate(config.layers)}
+    indices = []
+    for reference in references:
+        if isinstance(reference, str) and reference in names:
+            indices.append(names[reference])
+        elif isinstance(reference, str) and not reference.removeprefix("-").isdecimal():
+            here.add(f"{shown(reference)} is unknown; {suggest(reference, names)}")
+        elif -count <= int(reference) < count:
+            indices.append(int(reference) % count)
+        else:
+            here.add(f"{reference} is no index; the layers count from 0 to {count - 1}")
+    return indices
+
+
+def _freeze(blocks: Mapping[int, Block], indices: set[int]) -> None:
+    for index, block in blocks.items():
+        block["frozen"] = index in indices
+
+
+def _with_own_merges(config: NetworkConfig, removed: list[int]) -> set[int]:
+    """The merge that resolving gave a layer goes with it."""
+    names = {f"{config.layers[index].name}-merge" for index in removed}
+    merges = (index for index, layer in enumerate(config.layers) if layer.name in names)
+    return {*removed, *merges}
+
+
+def _passes_width_on(layer: Layer) -> bool:
+    """Whether it has no nOut, or one that follows from nIn."""
+    n_out = type(layer).model_fields.get("n_out")
+    return not (isinstance(layer, SizedLayer) and n_out and n_out.is_required())
+
+
+def _reached(config: NetworkConfig, changed: list[int]) -> list[int]:
+    """The layers whose input may have another width, once those of `changed` do."""
+    wiring, reached = config.wiring, []
+    positions = set(map(wiring.position, changed))
+    for index in wiring.order:
+        if not positions.isdisjoint(wiring.sources[index]):
+            reached.append(index)
+            if _passes_width_on(config.layers[index]):
+                positions.add(wiring.position(index))
+    return reached
+
+
+def _forget_width(block: Block, layer: Layer) -> None:
+    """So that resolving works it out again. An embedding's nIn is no width."""
+    if isinstance(layer, SizedLayer) and not isinstance(layer, Lookup):
+        del block["nIn"]
+    if _passes_width_on(layer):
+        block.pop("nOut", None)
+    if layer.reshaper and len(layer.reshaper.input_shape) >= IMAGE:
+        key = "inputPreProcessor" if layer.input_pre_processor else "preProcessor"
+        block[key] = {name: size for name, size in block[key].items() if name != "numChannels"}
+
+
+def _new_blocks(config: NetworkConfig, added: list[Layer], removed: Set[int]) -> list[Block]:
+    """A new layer in a removed one's place takes its inputs, and its preprocessor if that suits.
+
+    The place is that of the same name, or for the first new layer, the first place vacated.
+    """
+    by_name = {config.layers[index].name: index for index in removed if config.inputs}
+    vacated = _vacated(config, removed)
+    blocks = []
+    for number, layer in enumerate(added):
+        place = by_name.get(layer.name, None if number else vacated)
+        if place is not None:
+            layer = _in_place_of(config, config.layers[place], layer)
+        blocks.append(layer_to_dict(layer, config.dl4j))
+    return blocks
+
+
+def _vacated(config: NetworkConfig, removed: Set[int]) -> int | None:
+    """The first of the removed layers on which no other that stays depends."""
+    wiring = config.wiring
+    needed = set(wiring.feeding(*(index for index in wiring.order if index not in removed)))
+    return next((index for index in wiring.order if index in removed and index not in needed), None)
+
+
+def _in_place_of(config: NetworkConfig, old: Layer, new: Layer) -> Layer:
+    inputs = old.inputs
+    if inputs == (f"{old.name}-merge",):
+        inputs = next(layer.inputs for layer in config.layers if (layer.name,) == old.inputs)
+    if new.inputs not in (None, inputs):
+        return new
+    new = new.but(inputs=inputs)
+    if old.input_shape and new.input_shape and len(old.input_shape) == len(new.input_shape):
+        new = new.but(input_pre_processor=new.input_pre_processor or old.input_pre_processor)
+    return new
+
+
+def _rewired(config: NetworkConfig, removed: Set[int], old: list[Block], new: list[Block]) -> Block:
+    """What took a removed layer's output takes that of its namesake, or else its input."""
+    new_names = {block.get("name") for block in new}
+    bypassed: dict[str | None, list[str]] = {}
+
+    def sources(names: Any) -> list[str]:
+        return [each for name in names for each in bypassed.get(name, [name])]
+
+    for index in config.wiring.order:
+        if index in removed and (layer := config.layers[index]).name not in new_names:
+            bypassed[layer.name] = sources(layer.inputs)
+    above = (old[-1]["name"],) if old else (config.inputs or ())[:1]
+    for number, block in enumerate(new, len(config.layers)):
+        block.setdefault("name", f"layer{number}")
+        block.setdefault("inputs", above)
+        above = (block["name"],)
+    for block in (*old, *new):
+        block["inputs"] = sources(block["inputs"])
+    used = {name for block in (*old, *new) for name in block["inputs"]}
+    used_by_new = {name for block in new for name in block["inputs"]}
+    used_before = {name for layer in config.layers for name in layer.inputs or ()}
+    gone = used_by_new.union(bypassed)
+    outputs = [name for name in config.outputs or () if name not in gone]
+    outputs += [
+        block["name"]
+        for block in (*(each for each in old if each["name"] in used_before), *new)
+        if block["name"] not in used and block["name"] not in outputs
+    ]
+    order = None if removed or new else config.topological_order
+    return {"outputs": outputs or None, "topologicalOrder": order}
+
+
+def _kept(
+    config: NetworkConfig,
+    result: NetworkConfig,
+    staying: list[int],
+    afresh: set[int],
+    mistakes: Mistakes,
+) -> dict[int, int]:
+    by_name = {layer.name: index for index, layer in enumerate(result.layers)}
+    kept = {}
+    for place, index in enumerate(staying):
+        layer = config.layers[index]
+        new_index = by_name[layer.name] if config.inputs else place
+        new = result.layers[new_index]
+        if index not in afresh and new.pieces() == layer.pieces():
+            kept[new_index] = index
+        elif new.pieces() and new.frozen:
+            mistakes.note(f"{_title(config, index)} starts afresh, and is frozen that way.")
+        elif new.pieces() and index not in afresh:
+            mistakes.note(f"{_title(config, index)} starts afresh, as its input has another size.")
+    mistakes.report()
+    return kept
