@@ -7,8 +7,8 @@ from tests.conformance.checker import id_of, read_json
 from tests.formats.builder_source import read
 from tests.reference import recordings
 
-# DL4J's JSON loses the schedule in one, and holds the decay twice in the other.
-FAULTS = {"unsaved_ramp", "doubled_decay"}
+# DL4J's JSON loses a schedule, loses an epsilon, and holds the decay twice.
+FAULTS = {"unsaved_ramp", "unsaved_eps", "doubled_decay"}
 CASES = [case for case in recordings.cases() if not FAULTS.intersection(case.differs)]
 
 

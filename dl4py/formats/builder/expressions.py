@@ -156,7 +156,10 @@ class Expressions:
         variable = self.scope.find(step.name)
         if self.call_helper(step.name, step.line):
             return None
-        if variable and len(step.arguments) == 1:
+        receiver = self.scope.find("this")
+        # In Kotlin's `apply { nOut(nOut) }`, the first is the builder's method.
+        is_method = receiver and isinstance(receiver.value, Builder)
+        if variable and len(step.arguments) == 1 and not is_method:
             # Scala's `sizes(0)`, unless `sizes` is a function.
             self.memory.release(step.arguments, Doubt(step.line, f"{step.name}()"))
             written = syntax.Name(step.line, step.name)
@@ -164,7 +167,6 @@ class Expressions:
         if step.name in INPUT_TYPES:
             return Made(step.line, f"InputType.{step.name}", step.arguments)
         result = library.call_function("", step.name, step.arguments)
-        receiver = self.scope.find("this")
         if result is None and receiver and step.name not in library.HARMLESS:
             result = self._call(receiver.value, "", step)
             return self._not_followed(receiver.value, step, step.name) if result is None else result
@@ -189,7 +191,7 @@ class Expressions:
                 return target
             if (result := library.call_function(owner, name, arguments)) is not None:
                 return result
-        if isinstance(target, Builder) and name in library.HARMLESS:
+        if isinstance(target, Builder) and name in library.READS_A_BUILDER:
             return None
         result = self.recorder.call(target, step)
         if result is None and not isinstance(target, Items | Table):

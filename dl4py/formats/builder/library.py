@@ -40,13 +40,15 @@ _LISTS = words(
 _MAPS_OF_PAIRS = ("Map", "mutable.Map", "mapOf", "mutableMapOf", "hashMapOf")
 _MAPS_OF_ARGUMENTS = ("Map.of", "ImmutableMap.of", "Collections.singletonMap")
 _COPIES = ("toArray", "toList", "toIntArray", "toTypedArray", "clone")
+_HALVES = {"getFirst": 0, "_1": 0, "getSecond": 1, "second": 1, "_2": 1}
 _FUNCTION_OF_ENUM = ("getActivationFunction", "getILossFunction", "getIUpdaterWithDefaultConfig")
 
 # These only read what they are given.
-HARMLESS = words(
-    "print println printf format info debug warn error trace toString deepToString mkString "
-    "joinToString contentToString append valueOf equals hashCode contains containsKey isEmpty "
-    "size length get toArray getLayerActivationTypes"
+READS_A_BUILDER = words("toString equals hashCode getLayerActivationTypes")
+HARMLESS = READS_A_BUILDER | words(
+    "print println printf format info debug warn error trace deepToString mkString "
+    "joinToString contentToString append valueOf contains containsKey isEmpty "
+    "size length get toArray"
 )
 
 
@@ -93,6 +95,10 @@ def call_method(target: Any, name: str, arguments: tuple[Any, ...]) -> Any:
             return range(len(items))
         case Items(items, doubt=None), "last" | "head" | "first", () if items:
             return items[-1 if name == "last" else 0]
+        case Items([_, _] as pair, doubt=None), _, () if name in _HALVES:
+            return pair[_HALVES[name]]
+        case Table(entries, doubt=None), "containsKey", (int() | str() as key,):
+            return key in entries
         case Items() | Table(), "get", (index,):
             return element(target, index)
         case str(), "equals", (str(other),):
@@ -152,6 +158,8 @@ def construct(name: str, arguments: tuple[Any, ...]) -> Any:
             return Table({})
         case () | (int(),) if name in ("ArrayList", "LinkedList"):
             return Items([])
+        case (_, _) if name == "Pair":
+            return Items(list(arguments))
         case (Items() as other,) if name in ("ArrayList", "LinkedList"):
             return call_method(other, "clone", ())
     return None

@@ -23,6 +23,9 @@ from dl4py.formats.builder.values import (
 )
 
 
+_LONGEST_HINT = 8
+
+
 @dataclass(eq=False)
 class Variable:
     name: str
@@ -30,6 +33,8 @@ class Variable:
     value: Any = None
     born: int = field(default_factory=now)
     is_set: bool = False
+    first_value: str = ""
+    """How a message tells of the value that it was declared with."""
     is_lost: bool = False
     is_asked: bool = False
     name_is_spent: bool = False
@@ -85,6 +90,7 @@ class Changes:
 class Memory:
     def __init__(self, given: Mapping[str, object], budget: Budget) -> None:
         self._given, self._budget = given, budget
+        self._supplied = {name: _from_user(value) for name, value in given.items()}
         self._changes = Changes()
         self.reassigned: dict[Variable, int] = {}
 
@@ -92,12 +98,12 @@ class Memory:
         """The value given for `need`, or else an unknown one."""
         if need.name not in self._given:
             return Unknown((need,))
-        value = _from_user(self._given[need.name])
+        value = self._supplied[need.name]
         if isinstance(value, str) and declared != "String":
             enum, _, member = value.rpartition(".")
             value = Constant(enum.rpartition(".")[2] or declared, member)
         if declared.endswith("[]") and not isinstance(value, Items):
-            value = Items([value])
+            value = self._supplied[need.name] = Items([value])
         kind = number_type(declared)
         if kind and not (is_number(value) and (kind in ("float", "double") or value % 1 == 0)):
             raise SourceError(
@@ -123,6 +129,7 @@ class Memory:
             self.reassigned[variable] = line
         self._remember(variable)
         variable.value = coerce(value, variable.type)
+        variable.first_value = variable.first_value if variable.is_set else _as_hint(variable.value)
         variable.is_set, variable.is_lost = True, False
 
     def _remember(self, variable: Variable) -> None:
@@ -170,7 +177,8 @@ class Memory:
         if doubt.is_counted_loop:
             variable.value = Unknown(doubt.needs)
         else:
-            variable.value = self.ask(variable, doubt.line, f"{doubt.what} may change it")
+            remark = f"{doubt.what} may change it{variable.first_value}"
+            variable.value = self.ask(variable, doubt.line, remark)
 
     def release(self, values: Iterable[Any], doubt: Doubt) -> None:
         """Hand values to code that is not followed, and that may change them."""
@@ -187,6 +195,9 @@ class Memory:
                     if name in value.changeable and not isinstance(variable.value, Builder):
                         self._blank(variable, doubt)
             elif isinstance(value, Builder | Items | Table) and not value.doubt:
+                # What the user gives is the value that the network sees, whatever came before.
+                if any(value is supplied for supplied in self._supplied.values()):
+                    continue
                 self.touch(value)
                 value.doubt = doubt
                 if not isinstance(value, Made):
@@ -202,6 +213,12 @@ def coerce(value: Any, declared: str) -> Any:
         value.type = kind
         value.items = [convert(item, kind) if is_number(item) else item for item in value.items]
     return value
+
+
+def _as_hint(value: Any) -> str:
+    numbers = value.items if isinstance(value, Items) else [value]
+    is_short = 0 < len(numbers) <= _LONGEST_HINT and all(map(is_number, numbers))
+    return f" from {','.join(map(str, numbers))}" if is_short else ""
 
 
 def _from_user(given: object) -> Any:

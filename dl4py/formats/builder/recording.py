@@ -10,6 +10,8 @@ from dl4py.formats.builder.vocabulary import ADDS_LAYERS, NETWORK, STARTS_LAYERS
 
 # What these return is part of the object, so a setter called on it changes the object.
 _PARTS = ("getConf", "getConfs", "getLayer", "getIUpdater")
+# What these return is the argument of a call on the object's builder.
+_GETTERS = {"getLayerName": "name", "layerName": "name", "getNOut": "nOut"}
 
 
 class Recorder:
@@ -29,10 +31,17 @@ class Recorder:
     def call(self, target: Any, step: Step) -> Any:
         """The result of a call on one of the recorded objects, or None if it is no such call."""
         match target, step.name, step.arguments:
+            case Builder(), "getVertices" | "getLastAdded", ():
+                return self._added_to(target, step)
+            case Builder(), name, () if name.startswith("get"):
+                return None
             case Builder(), _, _:
                 return self._call_builder(target, step)
             case Made(), name, _ if name in _PARTS:
                 return target
+            case Made(doubt=None), name, () if name in _GETTERS:
+                given = [one.arguments for one in target.steps if one.name == _GETTERS[name]]
+                return given[-1][0] if given and len(given[-1]) == 1 else None
             case Made(), name, _ if name.startswith("set"):
                 target.doubt = target.doubt or Doubt(step.line, f"{name}()")
             case Table(), "put", (int() | str() as key, value):
@@ -50,11 +59,35 @@ class Recorder:
                 self._memory.touch(target)
                 target.items += items
                 return True
+            case Unknown(), "arraycopy", (Items(doubt=None), int(), Items(), int(), int()):
+                return self._copy(step.line, *step.arguments)
             case Unknown(), name, given if name in ADDS_LAYERS and Made in map(type, given):
                 builder = self.start(step.line, NETWORK)
                 builder.doubt = Doubt(step.line, "the code that makes this builder")
                 return self._call_builder(builder, step)
         return None
+
+    def _added_to(self, graph: Builder, step: Step) -> Any:
+        self._budget.spend(step.line, len(graph.steps))
+        added = [one.arguments for one in graph.steps if one.name in ADDS_LAYERS]
+        names = [name for name, *_ in filter(None, added)]
+        if graph.doubt or not all(isinstance(name, str) for name in names):
+            return Unknown(graph.doubt.needs if graph.doubt else ())
+        if step.name == "getVertices":
+            return Table(dict.fromkeys(names, Unknown(())))
+        return names[-1] if names else None
+
+    def _copy(self, line: int, source: Items, start: int, target: Items, at: int, size: int) -> Any:
+        """`System.arraycopy`, unless it would throw."""
+        if (
+            min(start, at, size, len(source.items) - start - size, len(target.items) - at - size)
+            < 0
+        ):
+            return None
+        self._budget.spend(line, size)
+        self._memory.touch(target)
+        target.items[at : at + size] = source.items[start : start + size]
+        return Unknown(())
 
     def set_up(self, step: Step) -> Made | None:
         """`new ConvolutionLayerSetup(builder, height, width, channels)`, of DL4J 0.4 to 0.8."""

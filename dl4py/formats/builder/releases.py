@@ -69,7 +69,7 @@ _CLASSES = {
         "Deconvolution3D DepthwiseConvolution2D SeparableConvolution2D Pooling1D Pooling2D "
         "Subsampling3DLayer ZeroPadding1DLayer ZeroPadding3DLayer Cropping1D Cropping2D Cropping3D "
         "Upsampling1D Upsampling2D Upsampling3D ReverseTimeSeriesVertex InputType.convolutional3D "
-        "Cnn3DToFeedForwardPreProcessor",
+        "Cnn3DToFeedForwardPreProcessor FeedForwardToCnn3DPreProcessor",
     ),
 }
 _CONSTANTS_OF_1_0 = re.compile(

@@ -18,7 +18,7 @@ class Structure:
 
     def take(self, step: Step) -> bool:
         """Whether `step` is one of its calls."""
-        match step.name, step.arguments:
+        match step.name.replace("setInputPre", "inputPre"), step.arguments:
             case "inputPreProcessor", (key, preprocessor):
                 self._preprocessors[self._key(key, step)] = (step.line, preprocessor)
             case "inputPreProcessors", (Table(entries) as table,):

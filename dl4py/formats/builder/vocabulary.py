@@ -77,7 +77,7 @@ ONLY_IN_1_0 = {
         for name, constructors in _SCHEDULES.items()
     },
     **_classes("Ramp", "baseSchedule numIter", suffix="Schedule"),
-    **_classes("Dropout AlphaDropout", "p"),
+    **_classes("Dropout AlphaDropout SpatialDropout", "p"),
     **_classes("GaussianDropout", "rate"),
     **_classes("GaussianNoise", "stddev"),
     **_classes("DropConnect", "weightRetainProb", "weightRetainProb applyToBiases"),
@@ -133,6 +133,12 @@ _PREPROCESSORS = {
         "Cnn3DToFeedForward",
         *("", f"{_VOLUME} numChannels=1", f"{_VOLUME} numChannels isNCDHW:flag"),
         f"{_VOLUME} numChannels format",
+        suffix="PreProcessor",
+    ),
+    **_classes(
+        "FeedForwardToCnn3D",
+        "inputDepth inputWidth inputHeight numChannels=1",
+        f"{_VOLUME} numChannels isNCDHW",
         suffix="PreProcessor",
     ),
     **_classes("RnnToFeedForward FeedForwardToRnn", "", "rnnDataFormat", suffix="PreProcessor"),

@@ -90,6 +90,9 @@ class Java(Grammar):
     def _declare(self, named: Parsed, typed: Parsed) -> syntax.Declare:
         declared = text(field(typed, "type")) + text(field(named, "dimensions"))
         value = field(named, "value") if named.type == "variable_declarator" else None
+        if text(value) == "0" and "@Builder.Default" in text(part(typed, "modifiers")):
+            # Lombok's builder sets it, and zero only holds its place.
+            value = None
         name = text(field(named, "name") or named)
         return syntax.Declare(self.line(named), name, declared, value and self.lower(value))
 

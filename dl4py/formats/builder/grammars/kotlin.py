@@ -10,6 +10,7 @@ from dl4py.formats.builder.grammars.lowering import Grammar, class_name, field, 
 from dl4py.formats.builder.syntax import Node
 
 _OPERATORS = {"to": "->", "..<": "until", "shl": "<<", "shr": ">>"}
+_SCOPED = ("apply", "let")
 _TYPES = ("user_type", "nullable_type")
 _NOT_VALUES = ("modifiers", "type_parameters", "variable_declaration", *_TYPES)
 
@@ -52,7 +53,7 @@ class Kotlin(Grammar):
         else:
             return None
         # A capital marks a constructor, which has no `new`.
-        if is_call and (text(name)[:1].isupper() or text(name) == "apply"):
+        if is_call and (text(name)[:1].isupper() or text(name) in _SCOPED):
             return None
         arguments = self._arguments(node) if is_call else None
         if text(callee) in ("round", "kotlin.math.round") and not self._has_other_round:
@@ -77,14 +78,23 @@ class Kotlin(Grammar):
         name = text(parts(callee)[-1] if callee.type == "navigation_expression" else callee)
         if name[:1].isupper() and re.fullmatch(r"[\w.\s]+", text(callee)):
             return syntax.New(line, class_name(text(callee)), self._arguments(node))
-        if name == "apply" or name.startswith("repeat("):
+        if name in _SCOPED or name.startswith("repeat("):
             match self._arguments(node):
+                case (syntax.Lambda(_, (variable,), body),) if name == "let":
+                    return self._let(callee, variable.name, body)
                 case (syntax.Lambda(_, _, body),) if callee.type == "navigation_expression":
                     return syntax.Within(line, self.on_inner(callee), body)
                 case (syntax.Lambda(_, (variable,), body),) if counts := self._arguments(callee):
                     turns = syntax.Operation(line, "until", (syntax.Literal(line, 0), counts[0]))
                     return syntax.ForEach(line, variable, turns, body)
         return self.on_chain(node)
+
+    def _let(self, callee: Parsed, name: str, body: Node) -> Node:
+        line, null = self.line(callee), self.lower(None)
+        if any(child.type == "?." for child in callee.children):
+            is_given = syntax.Operation(line, "!=", (syntax.Name(line, name), null))
+            body = syntax.If(line, is_given, body, null)
+        return syntax.Block(line, (syntax.Declare(line, name, value=self.on_inner(callee)), body))
 
     def on_lambda_literal(self, node: Parsed) -> Node:
         listed = part(node, "lambda_parameters")
