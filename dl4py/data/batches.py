@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from dl4py.data.rows import CPU, Rows, rows_in_slab
-from dl4py.optim.batch import Batch
+from dl4py.optim.batch import Batch, Refilled
 from dl4py.optim.seeding import borrowed_generator, reseed
 
 
@@ -28,6 +28,7 @@ class SlicedBatches:
         self.size = size
         self.count = math.ceil(everything.rows / size)
         self.shuffle = shuffle and self.count > 1
+        self._reused: Refilled | None = None
 
     def epoch(self, seed: int) -> Iterator[Batch]:
         everything = self.everything
@@ -37,6 +38,23 @@ class SlicedBatches:
             return
         for picks in _order(everything.rows, seed).to(everything.first.device).split(self.size):
             yield everything.map(methodcaller("index_select", 0, picks))
+
+    def refilled(self, seed: int) -> Iterator[Batch]:
+        """As `epoch`, for a reader that is done with each batch before it asks for the next."""
+        everything, rows = self.everything, self.everything.rows
+        order = _order(rows, seed) if self.shuffle else torch.arange(rows, device=CPU)
+        if self._reused is None:
+            size = min(self.size, rows)
+            self._reused = Refilled(*everything.map(lambda p: p.new_empty(size, *p.shape[1:])))
+        batch, size = self._reused, self._reused.rows
+        pairs = list(zip(everything.tensors(), batch.tensors(), strict=True))
+        for picks in order.to(everything.first.device).split(size):
+            if picks.shape[0] < size:
+                yield everything.map(methodcaller("index_select", 0, picks))
+                continue
+            for source, target in pairs:
+                torch.index_select(source, 0, picks, out=target)
+            yield batch
 
 
 class StoredBatches:
@@ -68,4 +86,5 @@ def _order(count: int, seed: int) -> Tensor:
 
 
 def on_device(batch: Batch, device: torch.device) -> Batch:
-    return batch.map(lambda part: part.to(device))
+    is_there = isinstance(batch, Refilled) and batch.first.device == device
+    return batch if is_there else batch.map(lambda part: part.to(device))

@@ -98,14 +98,22 @@ FUNCTIONS: dict[str, Callable[..., Tensor]] = {
 }
 
 
+# Where nobody else needs z, these spare the cache a second array.
+_IN_PLACE = {"RELU": torch.relu_, "SIGMOID": torch.sigmoid_, "TANH": torch.tanh_}
+
+
 class Activation(nn.Module):
     def __init__(self, config: configs.Activation) -> None:
         super().__init__()
         self.name = config.type
         self.options = config.options
         self.is_random = isinstance(config, configs.RandomizedReLU)
+        is_plain = all(value is None for value in self.options.values())
+        self._in_place = _IN_PLACE.get(self.name) if is_plain else None
 
-    def forward(self, z: Tensor) -> Tensor:
+    def forward(self, z: Tensor, overwrite: bool = False) -> Tensor:
+        if overwrite and self._in_place:
+            return self._in_place(z)
         if self.is_random:
             return FUNCTIONS[self.name](z, **self.options, training=self.training)
         return FUNCTIONS[self.name](z, **self.options)

@@ -40,10 +40,10 @@ class Tied(Affine):
         return linear(h, self.weight.T, self.visible_bias)
 
     def hidden_mean(self, v: Tensor) -> Tensor:
-        return self.activation(self.hidden_input(v))
+        return self.activation(self.hidden_input(v), overwrite=True)
 
     def visible_mean(self, h: Tensor) -> Tensor:
-        return self.visible_activation(self.visible_input(h))
+        return self.visible_activation(self.visible_input(h), overwrite=True)
 
     def reconstruct(self, v: Tensor) -> Tensor:
         """Up and down once, with no sampling."""

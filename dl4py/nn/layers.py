@@ -25,6 +25,8 @@ class Layer(nn.Module):
     """
 
     translations: ClassVar[dict[type[configs.Layer], type["Layer"]]] = {}
+    # Whether `transform` makes a tensor that nothing else needs, for the activation to overwrite.
+    _overwrites = False
 
     def __init_subclass__(
         cls, translates: type[configs.Layer] | None = None, **options: Any
@@ -73,7 +75,7 @@ class Layer(nn.Module):
 
     def forward(self, x: Any, context: Context = ALONE) -> Tensor:
         """`x` has been through the layer's preprocessor, which is the network's to apply."""
-        return self.activation(self.pre_output(x, context))
+        return self.activation(self.pre_output(x, context), self._overwrites)
 
     def mask_after(self, context: Context) -> Tensor | None:
         """The mask of this layer's output, in a pass that has masks."""
@@ -99,6 +101,7 @@ class Affine(Layer):
 
     def __init__(self, config: configs.WeightedLayer) -> None:
         super().__init__(config)
+        self._overwrites = type(self).transform in (Affine.transform, Dense.transform)
         self.weight_noise = ParameterNoise(config.weight_noise) if config.weight_noise else None
         if not hasattr(self, "bias"):
             self.register_parameter("bias", None)
@@ -126,6 +129,15 @@ class Dense(Affine, translates=configs.Dense):
     def __init__(self, config: configs.Dense) -> None:
         super().__init__(config)
         self.has_layer_norm = config.has_layer_norm
+        has_extras = config.has_layer_norm or config.drop_out or config.weight_noise
+        self._is_bare = type(self) in (Dense, Output) and not has_extras
+
+    def forward(self, x: Tensor, context: Context = ALONE) -> Tensor:
+        # On a single row, each call on the usual way costs as much as the activation does.
+        activation = self.activation
+        if self._is_bare and not (activation._forward_hooks or activation._forward_pre_hooks):
+            return activation.forward(linear(x, self.weight, self.bias), True)
+        return super().forward(x, context)
 
     def initialize(self, generator: Generator) -> None:
         super().initialize(generator)
@@ -134,7 +146,7 @@ class Dense(Affine, translates=configs.Dense):
 
     def transform(self, x: Tensor) -> Tensor:
         if not self.has_layer_norm:
-            return super().transform(x)
+            return linear(x, *self.noisy_parameters())
         weight, bias = self.noisy_parameters()
         return F.layer_norm(linear(x, weight), self.gain.shape, self.gain, bias, eps=1e-12)
 

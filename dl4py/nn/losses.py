@@ -65,7 +65,9 @@ def cross_entropy(c: Comparison, softmax_clip_eps: float) -> Tensor:
 def binary_cross_entropy(c: Comparison, clip_eps: float) -> Tensor:
     """-y·ln a - (1-y)·ln(1-a). Unlike torch's BCELoss it is summed over the columns."""
     if c.activation == "SIGMOID" and not clip_eps:
-        return c.weighted(F.binary_cross_entropy_with_logits(c.z, c.y, reduction="none"))
+        z = c.z.detach()
+        terms = z.clamp(min=0).addcmul_(z, c.y, value=-1).add_(z.abs().neg_().exp_().log1p_())
+        return c.weighted(_with_slope(terms, c.z, c.a - c.y))
     is_sigmoid = c.activation == "SIGMOID"
     # In float32, 1 - a has few digits left where a sigmoid saturates.
     rest = (-c.z).sigmoid() if is_sigmoid else 1 - c.a

@@ -12,6 +12,7 @@ from dl4py.config.preprocessing import Preprocessing
 from dl4py.errors import ConfigError
 from dl4py.nn.flow import Flow, Masks, Route, Tensors, each_of, one_or_all
 from dl4py.nn.layers import Layer, Scored
+from dl4py.nn.products import tuned_products
 from dl4py.nn.progress import Progress
 from dl4py.nn.stepping import next_steps
 
@@ -31,6 +32,7 @@ class Network(nn.Module):
             Layer.translations[type(layer)](layer) for layer in config.layers
         )
         self._route = Route(config)
+        self._plain_input = _plain_input(config)
         self.rnn_state: dict[str, Tensor] = {}
         """What the recurrent layers remember between calls of `rnn_time_step`."""
         self.register_load_state_dict_post_hook(_count_as_pretrained)
@@ -41,6 +43,10 @@ class Network(nn.Module):
 
         `mask` is [N, T], and 0 where a sequence is padding; several inputs take one each.
         """
+        if mask is None and not others and x.shape[1:] == self._plain_input:
+            for layer in self.layers:
+                x = layer(x)
+            return x
         return self._flow((x, *others), mask).results()
 
     def feed_forward(self, *inputs: Tensor, mask: Masks = None) -> list[Tensor]:
@@ -107,9 +113,9 @@ class Network(nn.Module):
         """`count` is how many there should be, where one may stand alone."""
         if arrays is None:
             return None
-        dtype, device = self.dtype, self.device
+        like = self._any_parameter()
         return [
-            each if each is None else torch.as_tensor(each, dtype=dtype, device=device)
+            each if each is None else torch.as_tensor(each, dtype=like.dtype, device=like.device)
             for each in ([arrays] if count == 1 else arrays)
         ]
 
@@ -149,21 +155,36 @@ class Network(nn.Module):
 
     @property
     def dtype(self) -> torch.dtype:
-        return next(self.parameters(), torch.empty(0)).dtype
+        return self._any_parameter().dtype
 
     @property
     def device(self) -> torch.device:
-        return next(self.parameters(), torch.empty(0)).device
+        return self._any_parameter().device
+
+    def _any_parameter(self) -> Tensor:
+        weight = getattr(next(iter(self.layers)), "weight", None)
+        return weight if isinstance(weight, Tensor) else next(self.parameters(), torch.empty(0))
+
+
+def _plain_input(config: NetworkConfig) -> tuple[int, ...] | None:
+    """The input's shape, if the network is no more than one layer called after another."""
+    is_plain = not any(layer.reshaper or layer.frozen is True for layer in config.layers)
+    shape = config.input_shape
+    return tuple(shape) if is_plain and shape and len(shape) == 1 and not config.inputs else None
 
 
 @contextmanager
 def inference(root: nn.Module) -> Iterator[None]:
     """No gradients and no noise, after which each module is back in the mode that it had."""
-    training = [module for module in root.modules() if module.training]
+    # `root.modules()` would take longer than a small network's whole pass.
+    modules: list[Any] = [root]
+    for module in modules:
+        modules += [each for each in module._modules.values() if each is not None]
+    training = [module for module in modules if module.training]
     for module in training:
         module.training = False
     try:
-        with torch.no_grad():
+        with torch.no_grad(), tuned_products():
             yield
     finally:
         for module in training:

@@ -28,7 +28,7 @@ def coin_flips(like: Tensor, chance: Tensor | float) -> Tensor:
 
 
 def _coarse_uniform(count: int, dtype: torch.dtype) -> Tensor:
-    """Four numbers from each 64-bit draw. One shared offset below their 16 bits makes each exact."""
+    """Four numbers from each 64-bit draw. A shared offset below their 16 bits makes each exact."""
     words = torch.empty((count + 3) // 4, dtype=torch.int64, device="cpu").random_(-(2**63), None)
     offset = words.new_empty((), dtype=dtype).uniform_(0.5, 0.5 + 2**-16)
     uniform = words.view(torch.int16)[:count].to(dtype)

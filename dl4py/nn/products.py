@@ -11,10 +11,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.compiler import is_compiling
 from torch.nn import functional as F
 
 # oneDNN takes longer to set up than MKL does, which pays off from this many multiplications.
 ONEDNN_FROM = 2_000_000
+_NARROW = range(5, 16)
 
 _is_tuned = ContextVar("is_tuned", default=False)
 
@@ -38,9 +40,13 @@ def tuned_products() -> Iterator[None]:
         _is_tuned.reset(token)
 
 
+def is_tuned() -> bool:
+    return not is_compiling() and _is_tuned.get()
+
+
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """x·weightᵀ + bias, as `F.linear`."""
-    if torch.compiler.is_compiling() or not _is_tuned.get() or not _is_plain(x, weight):
+    if is_compiling() or not (_is_tuned.get() and _is_plain(x, weight)):
         return F.linear(x, weight, bias)
     if torch.is_grad_enabled():
         return _Linear.apply(x, weight, bias)
@@ -54,10 +60,14 @@ def _is_plain(x: Tensor, weight: Tensor) -> bool:
 
 def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     (rows, depth), columns = x.shape, weight.shape[0]
-    if 4 < columns < 16 and rows >= 32 and depth >= 128:
-        # MKL has no good kernel for a result this narrow, but it has one for its transpose.
-        result = (weight @ x.T).T.contiguous()
-        return result if bias is None else result.add_(bias)
+    # MKL gives a narrow result one thread and a poor kernel. Halved, it gets two and a good one.
+    if columns in _NARROW and depth >= 128 and rows >= 32 and not rows % 2 and x.is_contiguous():
+        halves = torch.bmm(weight.expand(2, -1, -1), x.view(2, -1, depth).mT).mT
+        result = x.new_empty(rows, columns)
+        torch.add(halves, 0 if bias is None else bias, out=result.view(2, -1, columns))
+        return result
+    if rows in _NARROW and columns >= 512 and depth >= 32 and not depth % 2 and bias is None:
+        return torch.bmm(x.T.unflatten(0, (2, -1)).mT, weight.T.unflatten(0, (2, -1))).sum(0)
     if PREFERS_ONEDNN and min(rows, columns) >= 16 and rows * depth * columns >= ONEDNN_FROM:
         return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
     return F.linear(x, weight, bias)

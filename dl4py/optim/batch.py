@@ -38,6 +38,12 @@ class Batch(NamedTuple):
         return tuple([_mapped(part, _layout) for part in self])
 
 
+class Refilled(Batch):
+    """A batch that comes again as the same object, with the next rows in the same tensors."""
+
+    __slots__ = ()
+
+
 def _layout(tensor: Tensor) -> Hashable:
     return tensor.shape, tensor.stride(), tensor.dtype
 

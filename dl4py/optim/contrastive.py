@@ -25,7 +25,7 @@ class ContrastiveDivergence:
         self.objective = objective
         self.descent = objective.descent
         self._gradients = Replayer(self._find_gradients)
-        objective.replayers[0] = self._gradients
+        objective.replayers.append(self._gradients)
 
     def updates(self, batch: Batch) -> Iterator[Tensor | None]:
         descent, team, rows = self.descent, self.objective.team, self.objective.rows(batch)

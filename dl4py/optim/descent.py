@@ -8,7 +8,7 @@
 5      w -= u, then the constraints
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ from dl4py.optim.fused import kernel_for
 from dl4py.optim.learners import Learner, resting_learners
 from dl4py.optim.normalization import normalize_gradients
 from dl4py.optim.policies import policy_factor
-from dl4py.optim.rules import RULES, Update, first_slot
+from dl4py.optim.rules import RULES, Update, first_slot, is_steady
 
 
 class Cohort(NamedTuple):
@@ -85,6 +85,16 @@ class Descent:
     def has_memory(self) -> bool:
         """Whether computing an update changes later ones."""
         return self.has_policy or any(learner.updater.slots for learner in self.learners)
+
+    @property
+    def steadiness(self) -> Hashable:
+        """What an update depends on besides its gradient; None if that varies with the iteration."""
+        cohorts = self._cohorts or []
+        if self.has_policy or not all(is_steady(each.learners[0].updater) for each in cohorts):
+            return None
+        slots = (slot for cohort in cohorts for slot in chain(*cohort.slots))
+        rates = (float(learner.group["lr"]) for learner in self.learners)
+        return (*rates, *(slot.data_ptr() for slot in slots))
 
     def score(self, mean_loss: Tensor, rows: int) -> Tensor:
         """DL4J's score: the loss plus l1·|w| + ½·(l2 + decay)·w²."""

@@ -35,6 +35,7 @@ class Pretraining(Phase):
         self.layer = net.layers[index]
         self.settings = net.config.pretrainable[index].pretraining
         self.epochs = epochs or self.settings.epochs
+        self._sees_the_input = not (index or net.config.inputs or self.layer.preprocessor)
         self._sample: list[Tensor] = []
         self._sampled_rows = 0
         algorithm = net.config.optimization_algo.type
@@ -60,15 +61,17 @@ class Pretraining(Phase):
                     total, rows = total + team.rows(x) * mean, rows + team.rows(x)
             self.layer.center_visible_bias(total / rows)
 
-    @torch.no_grad()
     def prepare(self, batch: Batch) -> Batch:
-        x = self.net.input_of(self.index, *each_of(batch.x), mask=batch.feature_mask)
-        x = x.to(self.net.dtype)
+        if not self._sees_the_input:
+            with torch.no_grad():
+                x = self.net.input_of(self.index, *each_of(batch.x), mask=batch.feature_mask)
+            batch = Batch(x.to(self.descent.parameters[0].dtype))
+        x = batch.x
         if self.layer.training and self._sampled_rows < MONITORED_ROWS:
             self._check_range(x)
             self._sample.append(x.clone())
             self._sampled_rows += len(x)
-        return Batch(x)
+        return batch
 
     @property
     def sample(self) -> Tensor | None:

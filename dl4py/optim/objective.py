@@ -1,6 +1,6 @@
 """What a solver descends: a score and its gradient on one minibatch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Protocol
 
 import torch
@@ -34,9 +34,24 @@ class Objective:
         """The recurrent state that each pass starts from."""
         self.reached: Carried | None = None
         """That in which the last pass with gradients ended."""
+        self._steadiness: Hashable = None
         self._score = Replayer(self._find_score)
         self._gradients = Replayer(self._find_score_and_gradients)
+        self._step = Replayer(self._take_step)
         self.replayers = [self._gradients, self._score]
+
+    @property
+    def may_be_random(self) -> bool:
+        """False once a recording has shown that an update draws no random numbers."""
+        return self._step.may_be_random and self._gradients.may_be_random
+
+    def refresh(self, circumstances: Hashable) -> None:
+        """Take in whatever has changed since the last updates."""
+        self.descent.regroup()
+        self._steadiness = self.descent.steadiness if type(self.team) is Team else None
+        self._step.check(circumstances and (circumstances, self._steadiness))
+        for replayer in self.replayers:
+            replayer.check(circumstances)
 
     def rows(self, batch: Batch) -> int:
         return self.team.rows(batch.first)
@@ -54,6 +69,21 @@ class Objective:
         own = self._gradients(batch, self.rows(batch), self.reached)
         score, *gradients = self.team.average(own)
         return score, gradients
+
+    def step(self, batch: Batch) -> Tensor:
+        """Subtract one update, and return the score before it."""
+        rows = self.rows(batch)
+        if self._steadiness is None:
+            score, gradients = self.score_and_gradients(batch)
+            self.descent.subtract_updates(gradients, rows, self.descent.parameters)
+            return score
+        self.reached = None if self.carried is None else dict(self.carried)
+        return self._step(batch, rows, self.reached)[0]
+
+    def _take_step(self, batch: Batch, rows: int, carried: Carried | None) -> list[Tensor]:
+        score, *gradients = self._find_score_and_gradients(batch, rows, carried)
+        self.descent.subtract_updates(gradients, rows, self.descent.parameters)
+        return [score]
 
     @torch.no_grad()
     def _find_score(self, batch: Batch, rows: int, carried: Carried | None) -> list[Tensor]:
@@ -79,8 +109,8 @@ class StochasticGradientDescent:
     def updates(self, batch: Batch) -> Iterator[Tensor]:
         descent = self.objective.descent
         for _ in range(descent.config.iterations):
-            score, gradients = self.objective.score_and_gradients(batch)
-            descent.step(gradients, self.objective.rows(batch))
+            score = self.objective.step(batch)
+            descent.finish_iteration()
             if descent.watches_score:
                 memory = descent.state.memory
                 descent.apply_score_policy(memory.get("score", 0.0), float(score))

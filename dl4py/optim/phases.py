@@ -65,12 +65,8 @@ class Phase:
         """Update on each minibatch in turn, and return the score of each update that has one."""
         first = self.state.iteration
         with borrowed_generator(self.net.device), self.active(), _for_speed(self.net.device):
-            circumstances = circumstances_of(self.net)
-            for replayer in self.objective.replayers:
-                replayer.check(circumstances)
-            self.descent.regroup()
-            with self.objective.team.training(self.net):
-                numbers = _as_numbers(islice(self._updates(batches), most_updates))
+            self.objective.refresh(circumstances_of(self.net))
+            numbers = _as_numbers(islice(self._updates(batches), most_updates))
         for iteration, number in enumerate(numbers, first):
             if number is not None and not math.isfinite(number):
                 raise self._diverged(f"the score became {number} at update {iteration + 1}")
@@ -79,7 +75,7 @@ class Phase:
     def _updates(self, batches: Iterable[Batch]) -> Iterator[Tensor | None]:
         device, seed, team = self.net.device, self.net.config.seed, self.objective.team
         for batch in batches:
-            if self.objective.replayers[0].may_be_random:
+            if self.objective.may_be_random:
                 reseed(device, seed_for(seed, self.name, self.state.iteration, team.rank))
             yield from self.solver.updates(self.prepare(team.share(batch)))
 

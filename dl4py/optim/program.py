@@ -4,7 +4,6 @@ Modules, autograd, views and allocation all fall away. The arithmetic is unchang
 """
 
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -12,9 +11,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from dl4py.optim.recording import Operation, memory_of
+from dl4py.optim.recording import Operation, memory_of, tensors_in
 
-Call = Callable[[], object]
+Call = partial[Any]
+
+# About as much can be copied in the time that one operator saves by being replayed.
+BYTES_PER_CALL = 50_000
 
 _ARITHMETIC = ("add", "sub", "mul", "div", "add_", "sub_", "mul_", "div_")
 # Those that make a tensor, and the method by which an existing one becomes the same.
@@ -40,6 +42,12 @@ class Program:
                 self.calls += _copies(operation.results, _run(operation))
         self._operations = operations  # They keep the constants' addresses from being reused.
 
+    @property
+    def saves_time(self) -> bool:
+        """Not where large results, such as a convolution's, can only be copied into place."""
+        copied = [call.args[0].results for call in self.calls if call.func is _run_and_copy]
+        return sum(each.nbytes for each in tensors_in(copied)) <= BYTES_PER_CALL * len(self.calls)
+
     def run(self) -> None:
         for call in self.calls:
             call()
@@ -57,7 +65,13 @@ def _needed(operations: list[Operation], results: list[Tensor]) -> list[Operatio
 
 
 def _run(operation: Operation) -> Any:
-    return operation.operator(*operation.args, **operation.options)
+    with torch.set_grad_enabled(operation.had_grad):
+        return operation.operator(*operation.args, **operation.options)
+
+
+def _run_and_copy(operation: Operation) -> None:
+    for copy in _copies(operation.results, _run(operation)):
+        copy()
 
 
 def _copies(targets: list[Tensor | None], values: Any) -> list[Call]:
@@ -70,22 +84,21 @@ def _call_for(operation: Operation) -> Call:
     """Python reaches an operator several times faster by its usual name than through `ops`."""
     name, args, options = operation.name, _with_wrapped_numbers(operation), operation.options
     if not operation.results:
-        is_method = name.endswith("_") and hasattr(Tensor, name)
-        return partial(getattr(Tensor, name) if is_method else operation.operator, *args, **options)
+        home = torch if "out" in options or name.startswith("_") else Tensor
+        is_in_place = name.endswith("_") or "out" in options
+        is_named = is_in_place and hasattr(home, name) and not operation.is_random
+        return partial(getattr(home, name) if is_named else operation.operator, *args, **options)
     out = operation.results[0]
     if out is not None and len(operation.results) == 1 and not operation.changed:
         if name in _COPIES:
             return partial(out.copy_, args[0])
+        if name == "relu":
+            return partial(torch.clamp_min, args[0], 0, out=out)
         if name in _REFILLS:
             return partial(_REFILLS[name], out)
         if not operation.is_random and (call := _writing_to(out, operation, args)):
             return call
-
-    def run_and_copy() -> None:
-        for copy in _copies(operation.results, _run(operation)):
-            copy()
-
-    return run_and_copy
+    return partial(_run_and_copy, operation)
 
 
 def _writing_to(out: Tensor, operation: Operation, args: tuple[Any, ...]) -> Call | None:

@@ -20,6 +20,8 @@ class Operation(NamedTuple):
     """The tensors that it returns, unless it works in place."""
     changed: list[Tensor]
     """The arguments that it writes to."""
+    had_grad: bool
+    """oneDNN's LSTM only keeps what its backward pass needs if gradients are enabled."""
 
     @property
     def name(self) -> str:
@@ -92,7 +94,8 @@ class Recorder(TorchDispatchMode):
         self.bytes += sum(tensor.nbytes for tensor in tensors_in(results))
         options = {key: _as_it_is_now(value) for key, value in options.items()}
         args, results, changed = map(_as_it_is_now, (args, results, changed))
-        noted.append(Operation(operator, tuple(args), options, results, changed))
+        had_grad = torch.is_grad_enabled()
+        noted.append(Operation(operator, tuple(args), options, results, changed, had_grad))
 
 
 def _changed_arguments(operator: Any, args: Sequence[Any], options: dict[str, Any]) -> list[Any]:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from dl4py.config.schedules import Schedule
-from dl4py.optim.batch import Batch
+from dl4py.optim.batch import Batch, Refilled
 from dl4py.optim.program import Program
 from dl4py.optim.recording import Recorder
 
@@ -44,6 +44,7 @@ class Replayer:
         self._seen: set[Hashable] = set()
         self._bytes = 0
         self.recordings: dict[Hashable, Recording | None] = {}
+        self._in_place: tuple[Batch, int, Recording] | None = None
         self.may_be_random = True
 
     def check(self, circumstances: Hashable) -> None:
@@ -54,6 +55,10 @@ class Replayer:
     def __call__(self, batch: Batch, rows: int, carried: Carried | None = None) -> Sequence[Tensor]:
         if self._circumstances is None:
             return self.function(batch, rows, carried)
+        known = self._in_place
+        if known and known[0] is batch and known[1] == rows and carried is None:
+            return self._replay(known[2], batch, rows, carried)
+
         inputs = batch.tensors()
         key: Hashable = (rows, batch.layout, carried is None)
         if carried:
@@ -61,8 +66,18 @@ class Replayer:
             key = (key, *((name, each.shape, each.stride()) for name, each in carried.items()))
         if (recording := self.recordings.get(key)) is None:
             return self._run_afresh(key, batch, rows, carried)
-        for kept, given in zip(recording.inputs, inputs, strict=True):
+        pairs = [
+            pair for pair in zip(recording.inputs, inputs, strict=True) if pair[0] is not pair[1]
+        ]
+        for kept, given in pairs:
             kept.copy_(given)
+        if not pairs and carried is None:
+            self._in_place = (batch, rows, recording)
+        return self._replay(recording, batch, rows, carried)
+
+    def _replay(
+        self, recording: Recording, batch: Batch, rows: int, carried: Carried | None
+    ) -> Sequence[Tensor]:
         try:
             recording.program.run()
         except (IndexError, RuntimeError):
@@ -76,7 +91,7 @@ class Replayer:
         self, key: Hashable, batch: Batch, rows: int, carried: Carried | None
     ) -> Sequence[Tensor]:
         # Copies, even if nothing is recorded: a kernel's rounding can depend on their alignment.
-        batch = batch.map(_copy)
+        batch = batch if isinstance(batch, Refilled) else batch.map(_copy)
         if carried:
             carried.update({name: _copy(each) for name, each in carried.items()})
         has_room = len(self.recordings) < MOST_RECORDINGS and self._bytes < ALL_RECORDINGS
@@ -88,14 +103,16 @@ class Replayer:
         with Recorder(LARGEST_RECORDING) as recorder:
             results = self.function(batch, rows, carried)
         self.recordings[key] = None
-        if recorder.operations is not None:
-            left = dict(carried or {})
-            program = Program(recorder.operations, [*results, *left.values()])
+        if recorder.operations is None:
+            return results
+        left = dict(carried or {})
+        program = Program(recorder.operations, [*results, *left.values()])
+        self.may_be_random = program.is_random
+        if program.saves_time:
             self.recordings[key] = Recording(inputs, program, results, left)
             self._bytes += recorder.bytes
-            self.may_be_random = program.is_random
-            if carried:
-                carried.update({name: each.clone() for name, each in left.items()})
+        if carried:
+            carried.update({name: each.clone() for name, each in left.items()})
         return results
 
 

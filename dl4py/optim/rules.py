@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from dl4py.config import updaters as configs
-from dl4py.config.schedules import value_at
+from dl4py.config.schedules import Schedule, value_at
 
 
 class Update(NamedTuple):
@@ -125,6 +125,12 @@ RULES: dict[str, Callable[..., None]] = {
     "RmsProp": rmsprop,
     "Sgd": sgd,
 }
+
+
+def is_steady(config: configs.Updater) -> bool:
+    """Whether the rule is the same at every iteration. Adam's family corrects for its first ones."""
+    is_scheduled = any(isinstance(option, Schedule) for _, option in config)
+    return not (is_scheduled or isinstance(config, configs.Adam))
 
 
 def first_slot(config: configs.Updater, parameter: Tensor) -> Tensor:

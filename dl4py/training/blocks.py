@@ -9,10 +9,13 @@ from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import ModelCheckpoint, Timer
 from torch import Tensor
 
-from dl4py.data.batches import Batches
+from dl4py.config.shapes import VECTOR
+from dl4py.data.batches import Batches, SlicedBatches
 from dl4py.optim.batch import Batch
 
 BLOCK_SIZE = 50
+# Up to this many parameters, an update is so short that a Lightning step shows even among 50.
+FEW_PARAMETERS, THEIR_BLOCK_SIZE = 50_000, 300
 
 _BATCH_HOOKS = ("on_train_batch_start", "on_train_batch_end")
 _MODULE_BATCH_HOOKS = (
@@ -43,11 +46,13 @@ class Steps:
 
     def __iter__(self) -> Iterator[object]:
         # As a generator this asks for the seed after the epoch has begun, and its phase is known.
-        epoch, count = self.batches.epoch(self.seed()), self.batches.count
+        batches, count, seed = self.batches, self.batches.count, self.seed()
         if self.block_size == 1 or count is None:
-            for batch in epoch:
-                yield as_step(batch)
+            yield from map(as_step, batches.epoch(seed))
         else:
+            epoch = (batches.refilled if isinstance(batches, SlicedBatches) else batches.epoch)(
+                seed
+            )
             for start in range(0, count, self.block_size):
                 yield Block(epoch, min(self.block_size, count - start))
 
@@ -74,7 +79,11 @@ def block_size(trainer: Trainer) -> int:
         or _overrides(trainer.datamodule, _MODULE_BATCH_HOOKS)
         or any(map(_looks_at_batches, trainer.callbacks))
     )
-    return 1 if counts_batches or looks_at_batches else BLOCK_SIZE
+    if counts_batches or looks_at_batches:
+        return 1
+    config = trainer.lightning_module.net.config
+    is_dense = all(shape and len(shape) == VECTOR for shape in config.shapes())
+    return THEIR_BLOCK_SIZE if is_dense and config.parameter_count <= FEW_PARAMETERS else BLOCK_SIZE
 
 
 def is_everything(limit: object) -> bool:

@@ -6,6 +6,7 @@ import torch
 import dl4py
 from dl4py.config.activations import Activation
 from dl4py.config.losses import Loss
+from dl4py.config.updaters import Updater
 from dl4py.optim import replaying
 from dl4py.optim.batch import Batch
 from dl4py.optim.layerwise import Pretraining
@@ -32,6 +33,8 @@ def rbm(**settings):
 NETWORKS = {
     **{name: classifier(activation=name) for name in Activation.members},
     **{name: with_loss(name) for name in Loss.members},
+    **{name: classifier(updater=name, l1=1e-3, l2=1e-2) for name in Updater.members},
+    "clipped": classifier(updater="Sgd", gradientNormalization="ClipL2PerLayer", weightDecay=0.1),
     "weights": with_loss("MCXENT", weights=[1, 2, 3]),
     "0.9": classifier(dl4j="0.9", learningRate=0.02),
     "dropout": classifier(
@@ -59,7 +62,8 @@ def train(net):
 
 
 def is_replayed(phase):
-    return any(phase.objective.replayers[0].recordings.values())
+    objective = phase.objective
+    return any(any(each.recordings.values()) for each in (*objective.replayers, objective._step))
 
 
 @pytest.mark.parametrize("name", NETWORKS)
