@@ -37,9 +37,9 @@ def main() -> None:
                 found = [runner.outcome_of(job, options.rounds) for job in jobs]
                 print(report.section(title, found), flush=True)
                 outcomes += found
+                if options.json:
+                    save(options.json, setting, outcomes)
     print(report.conclusion(outcomes))
-    if options.json:
-        save(options.json, setting, outcomes)
     if failed := [each.name for each in outcomes if any(r.failure for r in each.results.values())]:
         sys.exit(f"FAILED: a contender crashed or did not learn in {'; '.join(failed)}")
 

@@ -91,7 +91,7 @@ def _peer(key: str, trial: Trial, folder: str) -> tuple[float, float]:
     epochs = yaml.safe_load(trial.job.network.read_text())["trainer"]["max_epochs"]
     # The task, then all of its turns at once.
     turns = replace(trial.task, laps=epochs).to_json() + "\n" * (epochs + 2)
-    seconds = _timed(worker_command(key, warm_up=0), folder, turns)
+    seconds = _timed(worker_command(key, "train", warm_up=0), folder, turns)
     if not trial.task.path("answer.f32").exists():
         raise UnsupportedError("cannot do this job")
     return seconds, trial.error_of_answer()

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.task import Array
-from dl4py.data.known import KNOWN
 
 TEST_ROWS = 1000
 MNIST_ROWS = 60_000
@@ -35,6 +34,8 @@ def mnist(rows: int, shape: tuple[int, ...], outputs: int) -> Data:
 
 @cache
 def _all_of_mnist() -> tuple[Array, ...]:
+    from dl4py.data.known import KNOWN
+
     train, _, test = KNOWN["mnist"]()
     assert test
     return tuple(np.asarray(part) for part in (train.x, train.y, test.x, test.y))

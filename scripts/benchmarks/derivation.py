@@ -24,8 +24,7 @@ def layers_of(network: dict[str, Any]) -> tuple[Layer, ...]:
     return tuple(_layer(layer, network["pretrain"]) for layer in network["layers"])
 
 
-def _layer(written: dict[str, Any], is_pretrained: bool) -> Layer:
-    layer = written.get("layer", written)
+def _layer(layer: dict[str, Any], is_pretrained: bool) -> Layer:
     dense = ("Output",) if is_pretrained else ("Output", "RBM")
     kind = "Dense" if layer["type"] in dense else layer["type"]
     return Layer(

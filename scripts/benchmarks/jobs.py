@@ -25,8 +25,9 @@ class Job:
     batch: int = 100
     calls: int = 1
     source: data.Source = data.mnist
+    shape: tuple[int, ...] | None = None
+    """Of one image or sequence."""
     weighs_memory: bool = False
-    """Starts new processes, so that their peaks are this job's."""
     most_rounds: int | None = None
     note: str = ""
 
@@ -86,7 +87,7 @@ _HINTON = _config(
     3000,
     0.35,
     (TORCH, PRODUCTS),
-    note="fine-tuning from Xavier weights; only dl4py schedules its rate",
+    note="fine-tuning from Xavier weights",
 )
 
 
@@ -138,10 +139,9 @@ _UNTUNED = [
 _LSTM = {
     "updater": {"type": "Adam", "learningRate": 0.005},
     "layers": [
-        {"type": "LastTimeStep", "layer": {"type": "LSTM", "nOut": 128, "activation": "TANH"}},
+        {"type": "LSTM", "nIn": 28, "nOut": 128, "activation": "TANH", "lastTimeStep": True},
         {"type": "Output", "nOut": 10, "activation": "SOFTMAX"},
     ],
-    "setInputType": {"type": "recurrent", "size": 28, "timeSeriesLength": 28},
 }
 
 _PREDICT = Job(
@@ -166,8 +166,8 @@ GROUPS: dict[str, tuple[str, list[Job]]] = {
     "layers": (
         "Convolutions and sequences at batch 100",
         [
-            _config("lenet", _FEW, 2000, 0.3, (TORCH, TWICE_DL4J)),
-            Job("lstm", _LSTM, _FEW, 2000, 0.5, (TORCH, TWICE_DL4J), note="28 steps of 28 pixels"),
+            _config("lenet", _FEW, 2000, 0.3, (TORCH, TWICE_DL4J), shape=(1, 28, 28)),
+            Job("lstm", _LSTM, _FEW, 2000, 0.5, (TORCH, TWICE_DL4J), shape=(28, 28)),
         ],
     ),
     "bf16": (

@@ -14,16 +14,17 @@ from benchmarks.process import ContenderError
 from benchmarks.task import UnsupportedError
 
 JAVA = Path(__file__).with_name("java")
-JVM_WARM_UP_SECONDS = 4
+JVM_WARM_UP_SECONDS = 6
+JVM_OPTIONS = ("-XX:+UseParallelGC", "-Xmx2g", "-Dorg.bytedeco.javacpp.maxphysicalbytes=5g")
 
 
-def worker_command(key: str, warm_up: float = JVM_WARM_UP_SECONDS) -> list[str]:
+def worker_command(key: str, kind: str, warm_up: float = JVM_WARM_UP_SECONDS) -> list[str]:
     contender = CONTENDERS[key]
     if contender.backend:
         return _java_command(contender.backend, warm_up)
     if missing := [package for package in contender.needs if not find_spec(package)]:
         raise UnsupportedError(f"needs {' and '.join(missing)}; install dl4py[benchmark]")
-    return [sys.executable, "-m", "benchmarks.worker", key]
+    return [sys.executable, "-P", "-m", "benchmarks.worker", key, kind]
 
 
 def _java_command(backend: str, warm_up: float) -> list[str]:
@@ -34,7 +35,7 @@ def _java_command(backend: str, warm_up: float) -> list[str]:
     vectors = "avx512" if "avx512f" in machine.cpu_flags() else "avx2"
     # DL4J's OpenBLAS takes any CPU newer than itself for a very old one.
     core = "SkylakeX" if vectors == "avx512" and backend != "0.9.1" else "Haswell"
-    options = [f"-DwarmUp={warm_up}", f"-Dbackend={backend}-{vectors}", "-XX:+UseParallelGC"]
+    options = [f"-DwarmUp={warm_up}", f"-Dbackend={backend}-{vectors}", *JVM_OPTIONS]
     options += ["-Dorg.bytedeco.openblas.load=mkl_rt"] if backend == "mkl" else []
     classpath = _classpath(backend, vectors)
     return ["env", f"OPENBLAS_CORETYPE={core}", "java", *options, "-cp", classpath, "Worker"]

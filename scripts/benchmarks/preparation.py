@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 import dl4py
 from benchmarks import data, derivation
@@ -53,8 +52,8 @@ class Trial(NamedTuple):
 
 def prepare(job: Job, laps: int, folder: Path) -> Trial:
     network = derivation.network_of(job)
-    shape, layers = dl4py.read_config(network).input_shape, derivation.layers_of(network)
-    assert shape
+    layers = derivation.layers_of(network)
+    shape = job.shape or (layers[0].n_in,)
     is_all_of_mnist = job.source is data.mnist and job.rows == data.MNIST_ROWS
     task = Task(
         *("train" if job.kind == "command" else job.kind, str(folder), laps, job.calls, job.batch),
@@ -75,6 +74,8 @@ def prepare(job: Job, laps: int, folder: Path) -> Trial:
 
 
 def _write_table(task: Task, rows: data.Data) -> Array:
+    import pandas as pd
+
     table = pd.DataFrame(rows.x).add_prefix("column_")
     table["label"] = np.char.add("class ", rows.y.astype(str))
     table.to_csv(task.path("table.csv"), index=False, float_format="%.5f")

@@ -8,6 +8,9 @@ from benchmarks.preparation import Trial
 from benchmarks.process import Process
 from benchmarks.results import Result, Results
 
+# These start afresh in each job that weighs memory. The others are weighed in their first job.
+WEIGHED = {"dl4py", "torch"}
+
 
 def in_turn(results: Results, round_number: int = 0) -> Iterator[tuple[str, Result]]:
     """Those still in the running. Each round begins with another, so that none is always first."""
@@ -27,9 +30,10 @@ class Workers:
     def run(self, trial: Trial) -> Results:
         job, task, processes = trial.job, trial.task, self._processes
         results = {key: Result(CONTENDERS[key].entries[task.kind].label) for key in job.contenders}
-        if job.weighs_memory:
-            self.close()
-        self._start({key: results[key] for key in results if key not in processes})
+        for key in processes.keys() & WEIGHED if job.weighs_memory else ():
+            processes.pop(key).close()
+        new = {key: results[key] for key in results if key not in processes}
+        self._start(new, task.kind)
         for key, result in in_turn(results):
             with result.recording_trouble():
                 processes[key].ask(task.to_json())
@@ -40,7 +44,8 @@ class Workers:
                     result.seconds += [seconds] if lap else []
         for key, result in in_turn(results):
             with result.recording_trouble():
-                result.peak = processes[key].peak_megabytes() if job.weighs_memory else None
+                if job.weighs_memory and key in new:
+                    result.peak = processes[key].peak_megabytes()
                 result.notes = processes[key].ask()["notes"]
                 if key != "products":
                     result.error = trial.error_of_answer()
@@ -50,11 +55,11 @@ class Workers:
                 processes.pop(key).close()
         return results
 
-    def _start(self, results: Results) -> None:
+    def _start(self, results: Results, kind: str) -> None:
         """All import their libraries at once."""
         for key, result in in_turn(results):
             with result.recording_trouble():
-                self._processes[key] = Process(worker_command(key))
+                self._processes[key] = Process(worker_command(key, kind))
         for key, result in in_turn(results):
             with result.recording_trouble():
                 self._processes[key].ask(None)

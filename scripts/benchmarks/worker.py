@@ -1,4 +1,4 @@
-"""One Python contender's process: `python -m benchmarks.worker CONTENDER`.
+"""One Python contender's process: `python -m benchmarks.worker CONTENDER KIND`.
 
 It reads a task as a line of JSON, and a blank line for each turn. It answers in lines of JSON:
 `ready`, then `seconds` as each lap ends (the first is its set-up), then `notes`, by when its
@@ -9,13 +9,14 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from benchmarks.contenders import CONTENDERS
-from benchmarks.task import Clock, Task, UnsupportedError
+from benchmarks.task import Answer, Clock, Task, UnsupportedError
 
 
 class Channel:
@@ -36,15 +37,20 @@ class Channel:
         self._start = time.perf_counter()
 
 
-def main(key: str) -> None:
-    channel, contender = Channel(), CONTENDERS[key]
-    module = import_module(f"benchmarks.contenders.{contender.module}")
+def function_for(key: str, kind: str) -> Callable[[Task, Clock], Answer | None]:
+    module, name = CONTENDERS[key].entries[kind].function.split(".")
+    return getattr(import_module(f"benchmarks.contenders.{module}"), name)
+
+
+def main(key: str, first_kind: str) -> None:
+    channel = Channel()
+    function_for(key, first_kind)
     channel.say(ready=True)
     while line := sys.stdin.readline():
         task = Task.from_json(line)
         clock = Clock(task, channel.end_lap)
         try:
-            answer = getattr(module, contender.entries[task.kind].function)(task, clock)
+            answer = function_for(key, task.kind)(task, clock)
         except UnsupportedError as reason:
             channel.say(skipped=str(reason))
             continue
@@ -54,4 +60,4 @@ def main(key: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -9,10 +9,10 @@ from typing import NamedTuple
 class Entry(NamedTuple):
     label: str
     function: str = ""
+    """As `module.function`, in this package."""
 
 
 class Contender(NamedTuple):
-    module: str
     entries: dict[str, Entry]
     """By the kind of task."""
     needs: tuple[str, ...] = ()
@@ -21,45 +21,47 @@ class Contender(NamedTuple):
     """For DL4J, which runs in Java, a profile of `java/pom.xml`."""
 
 
+def _trainer(label: str, function: str, *needs: str) -> Contender:
+    return Contender({"train": Entry(label, function)}, needs)
+
+
 def _dl4j(label: str, backend: str, kinds: tuple[str, ...] = ("train", "predict")) -> Contender:
-    return Contender("", dict.fromkeys(kinds, Entry(label)), backend=backend)
+    return Contender(dict.fromkeys(kinds, Entry(label)), backend=backend)
 
 
 CONTENDERS = {
     "dl4py": Contender(
-        "with_dl4py",
         {
-            "train": Entry("`dl4py.fit`", "fit"),
-            "predict": Entry("`net(x)`", "call"),
-            "encode": Entry("`dl4py.encode`", "encode"),
-            "search": Entry("`dl4py.search`", "search"),
-            "table": Entry("dl4py", "read_table"),
-        },
+            "train": Entry("`dl4py.fit`", "dl4py_training.fit"),
+            "predict": Entry("`net(x)`", "dl4py_calls.call"),
+            "encode": Entry("dl4py", "dl4py_calls.encode"),
+            "search": Entry("dl4py", "dl4py_calls.search"),
+            "table": Entry("dl4py", "dl4py_calls.read_table"),
+        }
     ),
-    "script": Contender("with_dl4py", {"train": Entry("`scripts/train.py`", "script")}),
-    "cli": Contender("with_dl4py", {"train": Entry("`dl4py fit`", "lightning_cli")}),
-    "bf16": Contender("with_dl4py", {"train": Entry("`dl4py.fit`, bf16-mixed", "fit_in_bf16")}),
-    "output": Contender("with_dl4py", {"predict": Entry("`net.output`", "output")}),
-    "predict": Contender("with_dl4py", {"predict": Entry("`dl4py.predict`", "predict")}),
+    "script": _trainer("`scripts/train.py`", "dl4py_training.script"),
+    "cli": _trainer("`dl4py fit`", "dl4py_training.lightning_cli"),
+    "bf16": _trainer("`dl4py.fit`, bf16-mixed", "dl4py_training.fit_in_bf16"),
+    "output": Contender({"predict": Entry("`net.output`", "dl4py_calls.output")}),
+    "predict": Contender({"predict": Entry("`dl4py.predict`", "dl4py_calls.predict")}),
     "dl4j": _dl4j("DL4J", "onednn"),
     "dl4j-mkl": _dl4j("DL4J on MKL", "mkl"),
     "dl4j-avx": _dl4j("DL4J without oneDNN", "avx"),
     "dl4j-0.9": _dl4j("DL4J 0.9.1", "0.9.1", ("train",)),
-    "lightning": Contender("with_lightning", {"train": Entry("Lightning", "train")}),
+    "lightning": _trainer("Lightning", "with_lightning.train"),
     "torch": Contender(
-        "with_torch",
         {
-            "train": Entry("torch loop", "train"),
-            "predict": Entry("`nn.Sequential`", "predict"),
-            "encode": Entry("`nn.Sequential`", "predict"),
-            "search": Entry("`torch.cdist` and `topk`", "search"),
-        },
+            "train": Entry("torch loop", "with_torch.train"),
+            "predict": Entry("`nn.Sequential`", "with_torch.predict"),
+            "encode": Entry("plain torch", "with_torch.predict"),
+            "search": Entry("plain torch", "with_torch.search"),
+        }
     ),
-    "sklearn": Contender("with_sklearn", {"train": Entry("scikit-learn", "train")}, ("sklearn",)),
-    "keras": Contender("with_keras", {"train": Entry("Keras on JAX", "train")}, ("keras", "jax")),
-    "jax": Contender("with_jax", {"train": Entry("JAX scan", "train")}, ("jax",)),
-    "products": Contender("products", {"train": Entry("products alone", "multiply")}),
-    "pandas": Contender("with_pandas", {"table": Entry("pandas", "read_table")}),
+    "sklearn": _trainer("scikit-learn", "with_sklearn.train", "sklearn"),
+    "keras": _trainer("Keras on JAX", "with_keras.train", "keras", "jax"),
+    "jax": _trainer("JAX scan", "with_jax.train", "jax"),
+    "products": _trainer("products alone", "products.multiply"),
+    "pandas": Contender({"table": Entry("pandas", "with_pandas.read_table")}),
 }
 
 OURS = ("dl4py", "script", "cli", "output", "predict")

@@ -69,7 +69,7 @@ def predict(task: Task, clock: Clock) -> Answer:
 
 
 def search(task: Task, clock: Clock) -> Answer:
-    clock.notes.append("ranks in float32, where dl4py uses float64")
+    clock.notes.append("`cdist` and `topk` in float32, where dl4py uses float64")
     find = partial(_nearest, models.answer(_loaded(task)), task.load("x"))
     clock.time_calls(find, task.load("test"))
     return find

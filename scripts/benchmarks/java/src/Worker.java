@@ -20,6 +20,7 @@ public final class Worker {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final BufferedReader TURNS = new BufferedReader(new InputStreamReader(System.in));
     private static final double WARM_UP_SECONDS = Double.parseDouble(System.getProperty("warmUp"));
+    private static final int GC_MILLISECONDS = 500;
     private static boolean isCold = true;
 
     private final JsonNode task;
@@ -34,8 +35,7 @@ public final class Worker {
     }
 
     public static void main(String[] arguments) throws IOException {
-        // DL4J's advice for speed: with workspaces on, its periodic System.gc() is not needed.
-        Nd4j.getMemoryManager().togglePeriodicGc(false);
+        Nd4j.getBackend();
         say("ready", true);
         for (String line; (line = TURNS.readLine()) != null; ) {
             try {
@@ -48,6 +48,12 @@ public final class Worker {
     }
 
     private void run() throws IOException {
+        // Workspaces make DL4J's periodic System.gc() needless, but a line search allocates
+        // outside them, and would fill the machine's memory.
+        boolean searchesLine = task.get("updater").get("searches_line").asBoolean();
+        Nd4j.getMemoryManager().togglePeriodicGc(searchesLine);
+        Nd4j.getMemoryManager().setAutoGcWindow(GC_MILLISECONDS);
+        System.gc();
         MultiLayerNetwork net = Release.network(task, notes);
         INDArray x = Npy.read(folder.resolve("x.npy"));
         if (task.get("kind").asText().equals("train")) {
@@ -90,7 +96,7 @@ public final class Worker {
 
     /** Later tasks run much the same code as the first, and need less. */
     private static void warmUp(Runnable work) {
-        double seconds = isCold ? WARM_UP_SECONDS : WARM_UP_SECONDS / 4;
+        double seconds = isCold ? WARM_UP_SECONDS : WARM_UP_SECONDS / 8;
         for (long start = System.nanoTime(); System.nanoTime() - start < seconds * 1e9; ) {
             work.run();
         }
