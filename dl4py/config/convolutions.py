@@ -11,7 +11,7 @@ from dl4py.config.shapes import Shape
 from dl4py.config.spatial import (
     AXIS_NAMES,
     HELPER_KEYS,
-    AlongTime,
+    OnSequences,
     OnImages,
     OnVolumes,
     Sizes,
@@ -62,13 +62,13 @@ class Convolution(Windowed, WeightedLayer):
                     break
 
 
-class Convolution1D(AlongTime, Convolution, names="Convolution1D"):
+class Convolution1D(OnSequences, Convolution, names="Convolution1D"):
     weight_order: Annotated[str, one_of("KIO", "OIK")] = "KIO"
     """The order in memory of the kernel, input and output axes. 1.0.0-M1 reversed it, and kept
     the array's shape of [nOut, nIn, kernelSize]."""
 
     def builder_defaults(self, dl4j: str) -> dict[str, Any]:
-        return super().builder_defaults(dl4j) | {"weight_order": "OIK" if dl4j == "0.9" else "KIO"}
+        return {"weight_order": "OIK" if dl4j == "0.9" else "KIO"}
 
 
 class Convolution2D(OnImages, Convolution, names="Convolution"):
@@ -85,6 +85,11 @@ class DepthwiseConvolution2D(Convolution2D, names="DepthwiseConvolution2D"):
     n_out: Count | None = None  # type: ignore[assignment]
     """Always nIn times depthMultiplier."""
     depth_multiplier: Count = 1
+
+    def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
+        if self.n_out and self.n_out != self.fed(None).n_out:
+            mistakes.note(f"nOut is ignored on {self.type}, as in DL4J; depthMultiplier decides it.")
+        return super().settled(dl4j, mistakes)
 
     def fed(self, shape: Shape | None) -> Self:
         layer = super().fed(shape)

@@ -75,15 +75,16 @@ class BatchNormalization(OnAnyRank, WeightedLayer, names="BatchNormalization"):
 
     def fed(self, shape: Shape | None) -> Self:
         layer = super().fed(shape)
-        size = self.n_in or layer.n_in or self.n_out
-        return layer.but(n_in=size, n_out=size)
+        return layer.but(n_in=layer.n_in or self.n_out, n_out=self.n_out or layer.n_in)
 
     def check(self, shapes: Sequence[Shape | None], mistakes: Mistakes) -> None:
+        super().check(shapes, mistakes)
         shape = self.arriving(shapes)
-        if shape and shape.features and shape.features != self.n_in:
-            mistakes.at("nIn").add(
-                f"is {self.n_in}, but {shape.features} values reach this layer; leave it out"
-            )
+        size = (shape and shape.features) or self.n_in
+        for key, stated in (("nIn", self.n_in), ("nOut", self.n_out)):
+            if stated != size:
+                text = f"is {stated}, but {size} values reach this layer; leave it out"
+                return mistakes.at(key).add(text)
 
     def output_shape(self, shape: Shape | None) -> Shape | None:
         return shape and shape.but(self.n_in)

@@ -11,7 +11,7 @@ from dl4py.config.shapes import ANY, ConvolutionMode, Shape
 from dl4py.config.spatial import (
     AXIS_NAMES,
     HELPER_KEYS,
-    AlongTime,
+    OnSequences,
     OnAnyRank,
     OnImages,
     OnVolumes,
@@ -71,7 +71,7 @@ class PlanarSubsampling(Subsampling):
         return layer.but(drop_out=None, eps=0.0)
 
 
-class Subsampling1D(AlongTime, PlanarSubsampling, names="Subsampling1D"):
+class Subsampling1D(OnSequences, PlanarSubsampling, names="Subsampling1D"):
     kernel_size: Sizes = (2,)
     stride: Sizes = (1,)
 

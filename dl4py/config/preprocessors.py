@@ -49,7 +49,10 @@ class CnnToFeedForward(_OfImages, names="CnnToFeedForward"):
         return Shape.of(*self.image, channels_last=is_channels_last(self.format))
 
     def output_shape(self, shape: Shape) -> Shape:
-        return Shape.of(math.prod(shape) or math.prod(self.input_shape))
+        # DL4J opens a model whose images arrive in another size than this, and fails to run it.
+        stated, arriving = math.prod(self.input_shape), math.prod(shape)
+        is_alike = shape.extent and shape.features == self.num_channels
+        return Shape.of((stated or arriving) if is_alike else (arriving or stated))
 
 
 class Cnn3DToFeedForward(CnnToFeedForward, names="Cnn3DToFeedForward"):

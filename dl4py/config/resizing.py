@@ -13,6 +13,7 @@ from dl4py.config.spatial import (
     OnVolumes,
     Sizes,
     Spatial,
+    Validate,
     for_each_axis,
     listed,
 )
@@ -24,16 +25,16 @@ _SIDES = {1: "before, after", 2: "top, bottom, left, right", 3: "before and afte
 class Bordered(Spatial):
     """A layer that changes both ends of each axis."""
 
-    @field_validator("padding", "cropping", mode="before", check_fields=False)
+    @field_validator("padding", "cropping", mode="wrap", check_fields=False)
     @classmethod
-    def _for_each_side(cls, written: Any) -> list[Any]:
-        values, sides = listed(written), 2 * cls.axes
+    def _for_each_side(cls, written: Any, validate: Validate) -> tuple[int, ...]:
+        values, sides = validate(listed(written)), 2 * cls.axes
         if len(values) not in (1, cls.axes, sides):
             raise ValueError(
                 f"should be one number, one for each axis, or [{_SIDES[cls.axes]}], "
                 f"not {shown(written)}"
             )
-        return [value for value in values for _ in range(sides // len(values))]
+        return tuple(value for value in values for _ in range(sides // len(values)))
 
     def margins(self, axis: int) -> tuple[int, int]:
         """The cells gained before and after."""
@@ -67,10 +68,10 @@ class Upsampling(Spatial):
     """How often each cell is repeated."""
     drop_out: Noise | None = None
 
-    @field_validator("size", mode="before")
+    @field_validator("size", mode="wrap")
     @classmethod
-    def _for_each_axis(cls, written: Any) -> list[Any]:
-        return for_each_axis(written, cls.axes)
+    def _for_each_axis(cls, written: Any, validate: Validate) -> tuple[int, ...]:
+        return for_each_axis(written, validate, cls.axes)
 
     def resized(self, axis: int, size: int) -> int:
         return size * self.size[axis]

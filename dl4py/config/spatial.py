@@ -1,6 +1,6 @@
 """What layers along time or space share: a rank, a layout, and a window that slides."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field, field_validator
@@ -38,8 +38,11 @@ def listed(written: Any) -> list[Any]:
     return list(written) if isinstance(written, list | tuple) else [written]
 
 
-def for_each_axis(written: Any, axes: int) -> list[Any]:
-    values = listed(written)
+Validate = Callable[[Any], tuple[int, ...]]
+
+
+def for_each_axis(written: Any, validate: Validate, axes: int) -> tuple[int, ...]:
+    values = validate(listed(written))
     if len(values) not in (1, axes):
         each = f", or [{', '.join(AXIS_NAMES[axes])}]" if axes > 1 else ""
         raise ValueError(f"should be one number{each}, not {shown(written)}")
@@ -58,9 +61,22 @@ class Laid(Layer):
         return Shape.of(features, *[ANY] * axes, channels_last=self.channels_last)
 
     def check(self, shapes: Sequence[Shape | None], mistakes: Mistakes) -> None:
-        if shape := self.arriving(shapes):
+        shape, wanted = self.arriving(shapes), self.input_shape
+        if shape is None or wanted is None:
+            return
+        if shape.channels_last == wanted.channels_last:
             for key, text in self.objections(shape.extent):
                 mistakes.at(key).add(text)
+        elif "data_format" in type(self).model_fields:
+            mistakes.at("dataFormat").add(
+                f"is {wanted.data_format}, but its input is {shape.data_format}; leave it out, or "
+                "give setInputType that format"
+            )
+        else:
+            mistakes.add(
+                f"{self.type} takes {wanted.data_format} only, but its input is "
+                f"{shape.data_format}; put the channels first"
+            )
 
     def objections(self, extent: Sequence[int]) -> Iterator[tuple[str, str]]:
         """Each key that does not suit an input of these sizes, and why."""
@@ -119,7 +135,7 @@ class OnAnyRank(Laid):
 
     def fed(self, shape: Shape | None) -> Self:
         layer = super().fed(shape)
-        if shape is None:
+        if shape is None or (self.input_shape and len(self.input_shape) == len(shape)):
             return layer
         shape = shape.image or shape
         return layer.but(data_format=shape.data_format if shape.extent else None)
@@ -173,10 +189,10 @@ class Windowed(Spatial):
     dilation: Sizes = (1,)
     convolution_mode: ConvolutionMode = "Truncate"
 
-    @field_validator("kernel_size", "stride", "padding", "dilation", mode="before")
+    @field_validator("kernel_size", "stride", "padding", "dilation", mode="wrap")
     @classmethod
-    def _for_each_axis(cls, written: Any) -> list[Any]:
-        return for_each_axis(written, cls.axes)
+    def _for_each_axis(cls, written: Any, validate: Validate) -> tuple[int, ...]:
+        return for_each_axis(written, validate, cls.axes)
 
     @property
     def windows(self) -> tuple[Window, ...]:
@@ -218,11 +234,3 @@ class Windowed(Spatial):
                 )
                 yield "convolutionMode", text
                 return
-
-
-class AlongTime(OnSequences, Windowed):
-    zeroes_masked_steps: bool = True
-    """DL4J 0.9 computes them like any other, and so the next window sees more than zeros."""
-
-    def builder_defaults(self, dl4j: str) -> dict[str, Any]:
-        return super().builder_defaults(dl4j) | {"zeroes_masked_steps": dl4j == "1.0"}

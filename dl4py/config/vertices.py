@@ -204,7 +204,8 @@ class ReshapeVertex(Vertex, names="ReshapeVertex"):
 
     new_shape: Annotated[tuple[Integer, ...], Field(min_length=2, max_length=VOLUME + 1)]
     """With the rows first. One size may be -1."""
-    reshape_order: Annotated[str, one_of("c", "f")] = "c"
+    reshape_order: Annotated[str, one_of("c", "f")] | None = None
+    """Row-major or column-major; by default the first, except after some layers in 0.9."""
     mask_shape: Annotated[tuple[Integer, ...], Field(min_length=2)] | None = None
 
     def check(self, shapes: Shapes, mistakes: Mistakes) -> None:

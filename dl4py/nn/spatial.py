@@ -99,7 +99,6 @@ class Windowed(Laid):
         super().__init__(config)
         # Torch has no channels-last kernels for sequences, so these pass as images of one row.
         self.is_sequential = config.axes == 1
-        self.zeroes_masked_steps = getattr(config, "zeroes_masked_steps", False)
         self.windows = (STILL, *config.windows) if self.is_sequential else config.windows
 
     def slide(self, x: Tensor) -> Tensor:
@@ -113,14 +112,8 @@ class Windowed(Laid):
             x = x.to(memory_format=_CHANNELS_LAST[x.ndim])
         return self.slide(x).squeeze(2) if self.is_sequential else self.slide(x)
 
-    def forward(self, x: Tensor, context: Context = ALONE) -> Tensor:
-        y = super().forward(x, context)
-        if self.zeroes_masked_steps and (mask := self.mask_after(context)) is not None:
-            return y * self.in_own_layout(mask.unsqueeze(1).to(y.dtype))
-        return y
-
     def mask_after(self, context: Context) -> Tensor | None:
-        """A window counts if any of its cells does (ConvolutionUtils.cnn1dMaskReduction)."""
+        """A window counts if any of its cells does. As in DL4J, the others are not zeroed."""
         mask = context.mask
         if mask is None or all(window.keeps_places for window in self.windows):
             return mask

@@ -9,9 +9,10 @@ import dl4py
 from dl4py.config.preprocessing import Preprocessing
 from dl4py.formats.dl4j_json.history import read_history
 from dl4py.formats.updater_state import Layout
-from tests.conformance.checker import distance, network_of, train
+from tests.conformance.checker import distance, network_of, output_distance, output_of, train
 from tests.networks import blobs, classifier, fitted
 from tests.reference import jvm, recordings
+from tests.reference.batches import PARTS
 
 needs_java = pytest.mark.skipif(not jvm.available(), reason="needs a JDK and Maven")
 
@@ -74,9 +75,8 @@ def test_models_in_float_and_half_give_dl4js_outputs(case, tmp_path):
 
 
 def batches(steps, first_epoch=0):
-    keys = ("features", "labels", "mask")
     return [
-        {key: step[key] for key in keys} | {"epoch": step.epoch - first_epoch} for step in steps
+        {part: step.get(part) for part in PARTS} | {"epoch": step.epoch - first_epoch} for step in steps
     ]
 
 
@@ -132,14 +132,14 @@ def test_our_five_updates_and_dl4js_five_equal_its_ten(tmp_path):
     assert misses(cases, jvm.submit("1.0.0", jobs), measure, 1e-9) == {}
 
 
-def run_job(net, path, rows):
+def run_job(net, path, rows, mask=None):
     scales = bool(net.preprocessing and net.preprocessing.features)
     return {
         "kind": "run",
         "model": saved(net, path),
         "features": rows,
+        "feature_mask": mask,
         "normalize": scales,
-        "repeats": 0,
     }
 
 
@@ -150,12 +150,13 @@ def test_every_case_trained_here_gives_its_outputs_in_dl4j(dtype, tolerance, tmp
     cases = [case for case in recordings.cases() if not OTHER_OUTPUTS & set(case.differs)]
     jobs, outputs = [], {}
     for index, case in enumerate(cases):
-        net, rows = trained(case, 2, getattr(torch, dtype)), case.steps[0].features
-        jobs.append(run_job(net, tmp_path / f"{index}.zip", rows))
-        outputs[case.id] = net.output(rows.copy())
+        net, first = trained(case, 2, getattr(torch, dtype)), case.steps[0]
+        path = tmp_path / f"{index}.zip"
+        jobs.append(run_job(net, path, first.features, first.get("feature_mask")))
+        outputs[case.id] = output_of(net, first)
 
     def measure(case, result):
-        return distance(outputs[case.id], result.output)
+        return output_distance(outputs[case.id], result.output)
 
     assert misses(cases, jvm.submit("1.0.0", jobs, dtype), measure, tolerance) == {}
 

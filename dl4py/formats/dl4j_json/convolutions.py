@@ -6,8 +6,8 @@ from dl4py.config.convolutions import Convolution1D
 from dl4py.config.layers import Layer
 from dl4py.config.normalization import BatchNormalization
 from dl4py.config.pooling import GlobalPooling, PlanarSubsampling
-from dl4py.config.shapes import is_channels_last
-from dl4py.config.spatial import AlongTime
+from dl4py.config.preprocessors import CnnToFeedForward
+from dl4py.config.shapes import ANY, is_channels_last
 from dl4py.errors import ConfigError, notice
 from dl4py.formats.dl4j_json.family import Field
 from dl4py.formats.dl4j_json.layer_class import UNUSED_FIELDS, LayerClass, Stored, WriteInner
@@ -36,7 +36,6 @@ _WINDOW_1D: dict[str, Field | None] = {
     "stride": _first_of_two("stride", 1),
     "padding": _first_of_two("padding", 0),
     "dilation": _first_of_two("dilation", 1),
-    "zeroesMaskedSteps": None,
 }
 _ON_IMAGES = _stored_in("cnn2dDataFormat")
 _POOLING = {"pnorm": Field("pnorm", lambda node: node.value or None), "maxPoolIncludePad": None}
@@ -52,11 +51,6 @@ def _read_subsampling(block: Block, stored: Stored) -> Block:
     return block if is_old else block | {"dropOut": None}
 
 
-def _read_subsampling_1d(block: Block, stored: Stored) -> Block:
-    zeroes = "numIterations" not in stored.conf
-    return _read_subsampling(block, stored) | {"zeroesMaskedSteps": zeroes}
-
-
 def _read_convolution_1d(block: Block, stored: Stored) -> Block:
     """`weightOrder` is no field of DL4J's, which ignores it."""
     is_recent = "rnnDataFormat" in stored.body
@@ -65,8 +59,7 @@ def _read_convolution_1d(block: Block, stored: Stored) -> Block:
             "Convolution1D weights are read as by DL4J 1.0.0-M1 and later. If 1.0.0-beta7 saved "
             'them, add "weightOrder": "OIK" to each such layer in configuration.json.'
         )
-    zeroes = "numIterations" not in stored.conf
-    return {"weightOrder": "KIO" if is_recent else "OIK", "zeroesMaskedSteps": zeroes} | block
+    return {"weightOrder": "KIO" if is_recent else "OIK"} | block
 
 
 def _write_convolution_1d(theirs: Block, layer: Any, write_inner: WriteInner) -> Block:
@@ -106,13 +99,14 @@ def _write_batch_normalization(
 
 def nearest_layer(layer: Layer, differences: list[str]) -> Layer:
     """Without what only older releases do. `models.relayout` converts the arrays to match."""
+    flattening = layer.input_pre_processor
+    if isinstance(flattening, CnnToFeedForward) and ANY in flattening.input_shape:
+        # DL4J takes the sizes from the first images only if it is told none.
+        layer = layer.but(input_pre_processor=flattening.but(num_channels=ANY))
     if isinstance(layer, BatchNormalization):
         return layer.but(variance_holds_eps=False)
     if isinstance(layer, Convolution1D):
-        layer = layer.but(weight_order="KIO")
-    if isinstance(layer, AlongTime) and not layer.zeroes_masked_steps:
-        notice(f"DL4J 1.0.0 zeroes masked steps in {layer.type}, which can change the outputs.")
-        layer = layer.but(zeroes_masked_steps=True)
+        return layer.but(weight_order="KIO")
     if isinstance(layer, PlanarSubsampling):
         if layer.max_pool_include_pad:
             notice(
@@ -146,7 +140,7 @@ CLASSES = {
     "Subsampling1D": LayerClass(
         "Subsampling1DLayer",
         fields=_WINDOW_1D | _POOLING | {"dataFormat": _AS_SEQUENCE_FORMAT},
-        read=_read_subsampling_1d,
+        read=_read_subsampling,
     ),
     "Subsampling3D": LayerClass("Subsampling3DLayer"),
     "GlobalPooling": LayerClass(

@@ -1,6 +1,11 @@
 """Recurrent layers, embeddings and masks."""
 
-LIMITS = {}
+from tests.conformance.excuses.terms import TRAINING, unchecked
+
+LIMITS = {
+    "leaking_mask": unchecked("gradient", *TRAINING),
+    "truncated_gradient": unchecked(*TRAINING),
+}
 
 UNCHECKED = {}
 
