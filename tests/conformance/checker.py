@@ -101,9 +101,16 @@ def mean_gradient(net, batch):
     return as_array(torch.cat(flat))
 
 
+def _refilled(kept, draws, dtype):
+    """DL4J's draws, in the same tensors at every step, since a replayed pass reads those."""
+    for position, draw in enumerate(draws):
+        tensor = kept.setdefault((position, draw.shape), torch.empty(draw.shape, dtype=dtype))
+        yield tensor.copy_(torch.tensor(draw))
+
+
 def train(net, steps):
     """Yields the scores and the parameters after each minibatch, by the path that `fit` takes."""
-    phases = {}
+    phases, noise = {}, {}
     for step in steps:
         index = step["pretrain_layer"]
         if isinstance(index, str):
@@ -114,7 +121,7 @@ def train(net, steps):
         while phase.state.epoch < step["epoch"]:
             phase.end_epoch()
         if "noise" in step:
-            draws = [torch.tensor(noise, dtype=net.dtype) for noise in step["noise"]]
+            draws = list(_refilled(noise, step["noise"], net.dtype))
             with patch("torch.randn_like", side_effect=draws):
                 scores = phase.train(batches)
         else:

@@ -72,7 +72,7 @@ def test_a_loop_with_the_updater_agrees_with_dl4j(name):
 def test_biases_and_gains_start_as_in_dl4j(case):
     ours, theirs = dl4py.translate(config_of(case)), network_of(case)
     for mine, other in zip(ours.parameters(), theirs.parameters(), strict=True):
-        assert mine.ndim == 2 or distance(mine, other) < 1e-7
+        assert mine.ndim >= 2 or distance(mine, other) < 1e-7
 
 
 @pytest.mark.parametrize("arguments", ["defaults", "tuned"])

@@ -115,7 +115,7 @@ def test_dropout_is_sound_in_the_newer_release():
 def test_fractional_mask(release):
     case = recorded(f"{release}/loss/mse_fractional_mask")
     net, batch, _ = first_pass(case)
-    z, (y, mask) = as_array(net.pre_output(batch.x)), map(as_array, batch[1:])
+    z, (y, mask) = as_array(net.pre_output(batch.x)), map(as_array, batch[1:3])
     assert distance(case.score, (mask * (np.tanh(mask * z) - y) ** 2).mean()) < 1e-12
     assert distance(net.loss(*batch), (mask * (np.tanh(z) - y) ** 2).mean()) < 1e-12
 

@@ -2,6 +2,8 @@
 
 import math
 
+import torch
+
 from dl4py.nn import initializers
 from dl4py.optim import descent, fused, rules
 from tests.conformance.checker import disagreements, recorded
@@ -20,14 +22,15 @@ def test_adams_epsilon_in_torchs_place(monkeypatch):
 
 
 def test_l2_after_the_updater(monkeypatch):
-    sound = descent.Descent._subtract_update
+    sound = descent.Descent._subtract
 
-    def subtract(self, learner, g, rows, target):
-        penalty = learner.l2 * learner.parameter
-        sound(self, learner, g - penalty, rows, target)
-        target.sub_(learner.group["lr"] * penalty)
+    def subtract(self, cohort, gradients, rows, targets):
+        penalties = [learner.l2 * learner.parameter for learner in cohort.learners]
+        sound(self, cohort, list(map(torch.sub, gradients, penalties)), rows, targets)
+        for target, penalty, learner in zip(targets, penalties, cohort.learners, strict=True):
+            target.sub_(learner.group["lr"] * penalty)
 
-    monkeypatch.setattr(descent.Descent, "_subtract_update", subtract)
+    monkeypatch.setattr(descent.Descent, "_subtract", subtract)
     assert not disagreements(recorded("1.0.0/penalty/l2")), "plain SGD cannot tell"
     assert "parameters" in disagreements(recorded("1.0.0/penalty/all_adam"))
 
