@@ -44,7 +44,7 @@ def size_layers(
             continue
         layer, sources = entry.layer, wiring.sources[index]
         if isinstance(layer, Vertex) and layer.named_input:
-            entry = entry._replace(layer=layer.beside(by_name[layer.named_input], entry.here))
+            entry = entry._replace(layer=layer.beside(by_name.get(layer.named_input), entry.here))
         # A layer that states its sizes gets nothing from what other layers imply, as in DL4J.
         borrows = isinstance(layer, Vertex) or getattr(layer, "n_in", 0) is None
         incoming = [shapes.get(each, implied.get(each) if borrows else None) for each in sources]

@@ -6,10 +6,11 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from dl4py.config import NetworkConfig
+from dl4py.config import Mistakes, NetworkConfig
 from dl4py.config.embeddings import Embedding, EmbeddingSequence
 from dl4py.config.layers import Dense, DropoutLayer, LossLayer, Vertex
 from dl4py.config.shapes import ANY, SEQUENCE, Shape
+from dl4py.config.vertices import Joining
 from dl4py.errors import ConfigError
 from dl4py.nn.context import Context
 from dl4py.nn.layers import Layer
@@ -49,6 +50,7 @@ class Route:
         self.takes_list = [isinstance(each, Vertex) and not each.reshaper for each in config.layers]
         self.stops_gradient = [layer.frozen is True for layer in config.layers]
         self.zeroes_masked = [isinstance(layer, _ZERO_WHERE_MASKED) for layer in config.layers]
+        self.widths = [(each.input_shape or Shape.of(ANY)).features for each in config.layers]
         self.backward_steps = config.tbptt_backward_length
         self.input_shapes = [shape and tuple(shape) for shape in config.input_shapes]
         self.input_time_axes = list(map(time_axis_of, config.input_shapes))
@@ -143,14 +145,31 @@ class Flow:
         if self.route.takes_list[index]:
             return [self.activations[source] for source in sources], context
         x, preprocessor = self.activations[sources[0]], self.layers[index].preprocessor
+        if preprocessor is None:
+            return x, context
         try:
-            return (x, context) if preprocessor is None else preprocessor(x, context)
+            x, context = preprocessor(x, context)
         except ConfigError as error:
             raise self._placed(error, index) from None
+        if x.ndim == 2 and (width := self.route.widths[index]) and x.shape[1] != width:
+            raise self._placed(
+                f"takes {width} values, but {x.shape[1]} reach it; give inputs of the size that "
+                "the network was built for",
+                index,
+            )
+        return x, context
 
-    def _placed(self, error: ConfigError, index: int) -> ConfigError:
+    def _placed(self, error: object, index: int) -> ConfigError:
         name = self.layers[index].config.name
         return ConfigError(f"layers[{index}]{f' ({name})' if name else ''}: {error}")
+
+    def _explain_clash(self, index: int, x: Any) -> None:
+        """Sizes that are free to vary, such as lengths, can be compared only now."""
+        vertex, mistakes = self.layers[index].config, Mistakes()
+        if isinstance(vertex, Joining):
+            vertex.check([Shape(each.shape[1:]) for each in x], mistakes)
+        for _, text in mistakes.found:
+            raise self._placed(f"its inputs {text}", index) from None
 
     def run(self, indices: Iterable[int]) -> Self:
         route = self.route
@@ -161,6 +180,9 @@ class Flow:
                 output = layer(x, context)
             except ConfigError as error:
                 raise self._placed(error, index) from None
+            except RuntimeError:
+                self._explain_clash(index, x)
+                raise
             if context.mask is not None and route.zeroes_masked[index] and output.ndim == 2:
                 output = output * context.mask
             self.activations[position] = output.detach() if route.stops_gradient[index] else output

@@ -1,5 +1,7 @@
 """Where a file keeps its layers: in the list of a MultiLayerNetwork, or the vertices of a graph."""
 
+import math
+
 from dl4py.config.checks import MOST_LAYERS
 from dl4py.config.spec import shown
 from dl4py.formats.dl4j_json.layers import read_layer
@@ -35,15 +37,37 @@ def _read_list(root: Node) -> Block:
     layers = [read_layer(conf["layer"], conf) for conf in layer_confs(root)]
     by_index = {str(index): layer for index, layer in enumerate(layers)}
     for index, layer in by_index.items():
-        if layer.get("name") == f"layer{index}":
-            del layer["name"]
+        _drop_name(layer, f"layer{index}")
     preprocessors = root["inputPreProcessors"]
     for index in preprocessors.fields:
         if node := preprocessors[index]:
             if str(index) not in by_index:
                 preprocessors.refuse(f"{shown(index)} is not the index of a layer")
-            by_index[str(index)]["inputPreProcessor"] = PREPROCESSORS.read(node)
+            _add_preprocessor(by_index[str(index)], node)
     return {"layers": layers}
+
+
+def _drop_name(layer: Block, default: str) -> None:
+    """A wrapper, such as Bidirectional, shares its name with the layer inside."""
+    if layer.get("name") == default:
+        del layer["name"]
+    if "layer" in layer:
+        _drop_name(layer["layer"], default)
+
+
+def _add_preprocessor(layer: Block, node: Node) -> None:
+    """DL4J opens a model whose flattening disagrees with nIn, though it cannot run it."""
+    preprocessor = PREPROCESSORS.read(node)
+    sizes = [preprocessor.get(key) for key in ("numChannels", "inputHeight", "inputWidth")]
+    n_in = layer.get("nIn")
+    is_sized = all(isinstance(size, int) and size > 0 for size in (*sizes, n_in))
+    if preprocessor["type"] == "CnnToFeedForward" and is_sized and math.prod(sizes) != n_in:
+        node.mistakes.note(
+            f"The model flattens {'×'.join(map(str, sizes))} values for a layer that takes {n_in}, "
+            f"so DL4J cannot run it. Here it takes any images that leave {n_in} values."
+        )
+        preprocessor = {key: preprocessor[key] for key in ("type", "format") if key in preprocessor}
+    layer["inputPreProcessor"] = preprocessor
 
 
 def _vertices(root: Node) -> dict[str, Node]:
@@ -68,7 +92,7 @@ def _read_entry(vertex: Node) -> Block:
         return read_vertex(vertex)
     block = read_layer(body["layerConf"]["layer"], body["layerConf"])
     if body["preProcessor"]:
-        block["inputPreProcessor"] = PREPROCESSORS.read(body["preProcessor"])
+        _add_preprocessor(block, body["preProcessor"])
     return block | {"frozen": True} if is_frozen else block
 
 
