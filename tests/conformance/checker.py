@@ -38,7 +38,7 @@ def read_json(text):
 
 def config_of(case, from_source=False):
     """The config in the JSON that DL4J wrote, with the mean-field chain that 0.9.1's RBM runs."""
-    from_source = from_source or "unsaved_ramp" in case.get("differs", ())
+    from_source = from_source or {"unsaved_ramp", "unsaved_eps"} & {*case.get("differs", ())}
     config = read(case.source, dl4j=case.release) if from_source else read_json(case.json)
     layers = [
         layer.but(chain="MEAN_FIELD", sample_visible=False) if layer.type == "RBM" else layer
@@ -167,7 +167,9 @@ def _gradient_distance(net, case):
     first = batch_of(case.steps[0], net.dtype)
     learned = [np.full(w.numel(), isinstance(w, torch.nn.Parameter)) for w in net.arrays()]
     theirs = np.where(np.concatenate(learned), case.gradient, 0)
-    return distance(first.rows * mean_gradient(net, first), theirs)
+    by_labels = net.config.inputs and net.config.dl4j == "1.0"  # as Network.loss divides
+    rows = len(each_of(first.y)[0]) if by_labels else first.rows
+    return distance(rows * mean_gradient(net, first), theirs)
 
 
 def _time_step_distances(net, case):

@@ -20,12 +20,12 @@ def test_the_verdict_is_dl4js(record):
         read(record.source, dl4j=record.release)
 
 
-def test_dl4j_replaces_a_wrong_input_size_in_silence():
+def test_a_wrong_input_size_is_replaced_as_in_dl4j_but_not_in_silence(caplog):
     case = recorded("1.0.0/sizes_disagree", "faults")
     assert ".nIn(6)" in case.source
     assert json.loads(case.json)["confs"][1]["layer"]["nin"] == 5
-    with pytest.raises(ConfigError, match="set it to 5"):
-        read(case.source)
+    assert read(case.source).layers[1].n_in == 5
+    assert "the input makes nIn 5, not 6" in caplog.text
 
 
 def test_dl4j_accepts_a_chance_above_one():
