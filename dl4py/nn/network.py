@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from dl4py.config import NetworkConfig
 from dl4py.config.preprocessing import Preprocessing
 from dl4py.errors import ConfigError
+from dl4py.nn.context import Context
 from dl4py.nn.flow import Flow, Masks, Route, Tensors, each_of, one_or_all
 from dl4py.nn.layers import Layer, Scored
 from dl4py.nn.products import tuned_products
@@ -90,11 +91,17 @@ class Network(nn.Module):
         sequences [N, T] or [N, nOut, T]. A graph takes a tuple wherever it has several of a thing.
         Recurrent layers start from `state`, and leave theirs in it.
         """
-        flow = self._flow(each_of(x), feature_mask, state)
-        count = len(self._route.wiring.outputs)
+        return self.loss_at(self._flow(each_of(x), feature_mask, state).ends(), y, mask)
+
+    def ends(self, x: Tensors, feature_mask: Masks = None) -> list[tuple[Layer, Any, Context]]:
+        """Each output's layer with its arguments, so that one pass can give outputs and loss."""
+        return self._flow(each_of(x), feature_mask).ends()
+
+    def loss_at(self, ends: list[tuple[Layer, Any, Context]], y: Tensors, mask: Masks) -> Tensor:
+        count = len(ends)
         labels, masks = each_of(y, count, "labels"), each_of(mask, count, "label masks")
         total = None
-        for (layer, arriving, context), *targets in zip(flow.ends(), labels, masks, strict=True):
+        for (layer, arriving, context), *targets in zip(ends, labels, masks, strict=True):
             if not isinstance(layer, Scored):
                 raise ConfigError("The network has no loss; end it with an Output or Loss layer")
             loss = layer.summed_loss(arriving, targets[0], targets[1], context)
@@ -102,7 +109,7 @@ class Network(nn.Module):
         assert total is not None
         # A StackVertex can give the labels more rows than the inputs, and 1.0 counts those.
         by_labels = self.config.inputs and self.config.dl4j == "1.0"
-        return total / (labels[0].shape[0] if by_labels else flow.context.rows)
+        return total / (labels[0].shape[0] if by_labels else context.rows)
 
     def _flow(
         self, inputs: Sequence[Tensor], masks: Masks, state: dict[str, Tensor] | None = None
