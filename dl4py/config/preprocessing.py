@@ -90,7 +90,7 @@ class Column(Spec):
     integer: tuple[Name, ...] = ()
     """Categories whose index is the one input, as after categoricalToInteger."""
     is_open: bool = False
-    """Whether an unlisted category is allowed. It sets none of the inputs."""
+    """Whether an unlisted category is allowed. It sets no oneHot input, or is the next integer."""
     fill: Number | None = None
     """What a missing number becomes. Without this, it is an error."""
 
@@ -100,8 +100,8 @@ class Column(Spec):
 
     @model_validator(mode="after")
     def _check_categories(self) -> Self:
-        if self.integer and (self.one_hot or self.is_open):
-            raise ValueError("integer goes with neither oneHot nor isOpen")
+        if self.integer and self.one_hot:
+            raise ValueError("give integer or oneHot, not both")
         if len(set(self.categories)) != len(self.categories):
             raise ValueError("lists a category twice")
         if self.drop and not set(self.drop) < set(self.one_hot):
