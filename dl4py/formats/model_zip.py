@@ -27,7 +27,7 @@ from dl4py.formats.model_parts import (
     opened,
 )
 from dl4py.formats.nd4j import Array, next_array, write_array
-from dl4py.formats.normalizer_bin import HEADER, read_normalizer, write_normalizer
+from dl4py.formats.normalizer_bin import HEADER, laid_out_for, read_normalizer, write_normalizer
 from dl4py.formats.signature import start_of
 from dl4py.formats.tree import parse_tree
 from dl4py.formats.updater_state import Layout, State
@@ -59,6 +59,7 @@ def read_saved_model(path: Path, normalizer: Path | None = None) -> SavedModel:
             model.preprocessing = read_normalizer(JavaStream(file, str(normalizer)))
     elif not model.preprocessing:
         _mention_normalizer_beside(path)
+    model.preprocessing = model.preprocessing and laid_out_for(model.config, model.preprocessing)
     _check_normalizer(model, str(normalizer or path))
     return model
 
@@ -175,7 +176,7 @@ def write_saved_model(model: SavedModel, path: Path) -> None:
         state = Layout(model.config).join(model.updater_state)
         writers[UPDATER_STATE] = lambda file: write_array(state[None], file)
     if saved and saved.normalizers:
-        writers[NORMALIZER] = lambda file: write_normalizer(saved, dtype, file)
+        writers[NORMALIZER] = lambda file: write_normalizer(saved, dtype, file, model.config)
     with (
         atomic_write(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
