@@ -88,7 +88,7 @@ class Descent:
 
     @property
     def steadiness(self) -> Hashable:
-        """What an update depends on besides its gradient; None if that varies with the iteration."""
+        """What an update depends on besides its gradient; None if that varies over time."""
         cohorts = self._cohorts or []
         if self.has_policy or not all(is_steady(each.learners[0].updater) for each in cohorts):
             return None

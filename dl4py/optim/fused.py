@@ -5,6 +5,7 @@ Updating an array pass by pass is several times slower. The kernels are private 
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -13,8 +14,11 @@ from dl4py.config import updaters as configs
 from dl4py.config.schedules import value_at
 from dl4py.optim.rules import Update, adam_rate
 
-# So late that torch's own corrections have faded, which leaves those in DL4J's rate.
-_LATE_STEP = [torch.tensor(1e30, device="cpu")]
+
+@cache
+def _late_step(device: torch.device) -> Tensor:
+    """So late that torch's own corrections have faded, which leaves those in DL4J's rate."""
+    return torch.tensor(1e30, dtype=torch.float32, device=device)
 
 
 def _sgd(u: Update, config: configs.Updater, l2: float, *arrays: list[Tensor]) -> None:
@@ -46,7 +50,7 @@ def _momentum_step(*arrays: list[Tensor], rate: float, momentum: float, l2: floa
 def _adagrad(u: Update, config: configs.AdaGrad, l2: float, *arrays: list[Tensor]) -> None:
     targets, gradients, squares = arrays
     torch._fused_adagrad_(
-        *(targets, gradients, squares, _LATE_STEP * len(targets)),
+        *(targets, gradients, squares, [_late_step(u.target.device)] * len(targets)),
         lr=u.scale * u.rate,
         lr_decay=0.0,
         weight_decay=l2,
@@ -58,7 +62,7 @@ def _adagrad(u: Update, config: configs.AdaGrad, l2: float, *arrays: list[Tensor
 def _adam(u: Update, config: configs.Adam, l2: float, *arrays: list[Tensor]) -> None:
     targets, gradients, means, scales = arrays
     torch._fused_adam_(
-        *(targets, gradients, means, scales, [], _LATE_STEP * len(targets)),
+        *(targets, gradients, means, scales, [], [_late_step(u.target.device)] * len(targets)),
         lr=u.scale * adam_rate(u, config),
         beta1=config.beta1,
         beta2=config.beta2,
@@ -86,5 +90,7 @@ def kernel_for(config: configs.Updater, arrays: Sequence[Tensor]) -> Callable[..
 
     It also adds l2 times each target to its gradient.
     """
-    is_plain = all(a.is_cpu and a.is_contiguous() and a.element_size() >= 4 for a in arrays)
+    is_plain = all(
+        (a.is_cpu or a.is_cuda) and a.is_contiguous() and a.element_size() >= 4 for a in arrays
+    )
     return _KERNELS.get(config.type) if is_plain else None

@@ -4,19 +4,23 @@ Modules, autograd, views and allocation all fall away. The arithmetic is unchang
 """
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, UntypedStorage
 
+from dl4py.optim.capturing import captured
 from dl4py.optim.recording import Operation, memory_of, tensors_in
 
 Call = partial[Any]
 
 # About as much can be copied in the time that one operator saves by being replayed.
 BYTES_PER_CALL = 50_000
+
+ADOPTS = hasattr(UntypedStorage, "_swap_data_ptr_")
 
 _ARITHMETIC = ("add", "sub", "mul", "div", "add_", "sub_", "mul_", "div_")
 # Those that make a tensor, and the method by which an existing one becomes the same.
@@ -41,14 +45,26 @@ class Program:
             elif "empty" not in operation.name:
                 self.calls += _copies(operation.results, _run(operation))
         self._operations = operations  # They keep the constants' addresses from being reused.
+        self._graph: Callable[[], None] | None = None
+        devices = {each.device for operation in operations for each in operation.tensors}
+        if len(devices) == 1 and (device := devices.pop()).type == "cuda":
+            self._graph = captured(self.run, device)
+
+    @property
+    def is_captured(self) -> bool:
+        return self._graph is not None
 
     @property
     def saves_time(self) -> bool:
         """Not where large results, such as a convolution's, can only be copied into place."""
         copied = [call.args[0].results for call in self.calls if call.func is _run_and_copy]
-        return sum(each.nbytes for each in tensors_in(copied)) <= BYTES_PER_CALL * len(self.calls)
+        size = sum(each.nbytes for each in tensors_in(copied))
+        return self.is_captured or size <= BYTES_PER_CALL * len(self.calls)
 
     def run(self) -> None:
+        if self._graph:
+            self._graph()
+            return
         for call in self.calls:
             call()
 
@@ -65,13 +81,26 @@ def _needed(operations: list[Operation], results: list[Tensor]) -> list[Operatio
 
 
 def _run(operation: Operation) -> Any:
-    with torch.set_grad_enabled(operation.had_grad):
+    if not operation.had_grad:
+        return operation.operator(*operation.args, **operation.options)
+    with torch.enable_grad():
         return operation.operator(*operation.args, **operation.options)
 
 
 def _run_and_copy(operation: Operation) -> None:
     for copy in _copies(operation.results, _run(operation)):
         copy()
+
+
+def _run_and_adopt(operation: Operation, memories: list[tuple[int, UntypedStorage]]) -> None:
+    """The recorded results, and every view of them, take over the memory of the new ones."""
+    # Freed first, so that the allocator hands back what is already in the cache.
+    for _, memory in memories:
+        memory.resize_(0)
+    values = _run(operation)
+    for index, memory in memories:
+        value = values if isinstance(values, Tensor) else values[index]
+        memory._swap_data_ptr_(value.untyped_storage())  # type: ignore[attr-defined]
 
 
 def _copies(targets: list[Tensor | None], values: Any) -> list[Call]:
@@ -98,6 +127,11 @@ def _call_for(operation: Operation) -> Call:
             return partial(_REFILLS[name], out)
         if not operation.is_random and (call := _writing_to(out, operation, args)):
             return call
+    memories = [(i, t.untyped_storage()) for i, t in enumerate(operation.results) if t is not None]
+    are_separate = len(memory_of(operation.results) - operation.reads) == len(memories)
+    # A CUDA graph needs every address to stay as it is.
+    if ADOPTS and are_separate and all(each.is_cpu for each in operation.tensors):
+        return partial(_run_and_adopt, operation, memories)
     return partial(_run_and_copy, operation)
 
 

@@ -128,7 +128,7 @@ RULES: dict[str, Callable[..., None]] = {
 
 
 def is_steady(config: configs.Updater) -> bool:
-    """Whether the rule is the same at every iteration. Adam's family corrects for its first ones."""
+    """Whether the rule is the same at every iteration. Adam's family corrects its first ones."""
     is_scheduled = any(isinstance(option, Schedule) for _, option in config)
     return not (is_scheduled or isinstance(config, configs.Adam))
 

@@ -4,78 +4,35 @@ import pytest
 import torch
 
 import dl4py
-from dl4py.config.activations import Activation
-from dl4py.config.losses import Loss
-from dl4py.config.updaters import Updater
-from dl4py.optim import replaying
+from dl4py.optim import program, replaying
 from dl4py.optim.batch import Batch
-from dl4py.optim.layerwise import Pretraining
-from dl4py.optim.phases import FineTuning
 from tests.networks import blobs, classifier
-
-
-def with_loss(name, **options):
-    last = {
-        "type": "Output",
-        "nOut": 3,
-        "activation": "SIGMOID",
-        "lossFunction": {"type": name} | options,
-    }
-    layers = [classifier()["layers"][0], last]
-    return classifier(layers=layers, validateOutputLayerConfig=False)
-
-
-def rbm(**settings):
-    first, *rest = classifier("RBM")["layers"]
-    return classifier(layers=[first | settings, *rest])
-
-
-NETWORKS = {
-    **{name: classifier(activation=name) for name in Activation.members},
-    **{name: with_loss(name) for name in Loss.members},
-    **{name: classifier(updater=name, l1=1e-3, l2=1e-2) for name in Updater.members},
-    "clipped": classifier(updater="Sgd", gradientNormalization="ClipL2PerLayer", weightDecay=0.1),
-    "weights": with_loss("MCXENT", weights=[1, 2, 3]),
-    "0.9": classifier(dl4j="0.9", learningRate=0.02),
-    "dropout": classifier(
-        dropOut=0.7, weightNoise={"type": "DropConnect", "weightRetainProb": 0.9}
-    ),
-    "line search": classifier(
-        optimizationAlgo="LBFGS", dropOut={"type": "GaussianNoise", "stddev": 1}
-    ),
-    "autoencoder": classifier("AutoEncoder"),
-    "variational": classifier("VariationalAutoencoder"),
-    "contrastive divergence": classifier("RBM"),
-    "persistent chains": rbm(chain="PERSISTENT", k=2),
-    "rectified units": rbm(hiddenUnit="RECTIFIED", sparsity=0.1),
-    "softmax units": rbm(hiddenUnit="SOFTMAX"),
-}
-
-
-def train(net):
-    x, y = blobs()
-    # MAPE divides by the labels.
-    y = torch.eye(3)[y] + 0.5 if "PERCENTAGE" in net.config.output_layer.loss_function.type else y
-    phase = Pretraining(net, 0) if net.config.pretrain else FineTuning(net)
-    scores = phase.train(map(Batch, x.split(25), y.split(25)))
-    return phase, scores
-
-
-def is_replayed(phase):
-    objective = phase.objective
-    return any(any(each.recordings.values()) for each in (*objective.replayers, objective._step))
+from tests.optim.gallery import NETWORKS, batches_for, first_phase, programs_of, train
 
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_replaying_changes_nothing(name, monkeypatch):
     eager, replayed = (dl4py.translate(NETWORKS[name]) for _ in range(2))
     phase, scores = train(replayed)
-    assert is_replayed(phase)
+    assert programs_of(phase)
     monkeypatch.setattr(replaying, "MOST_RECORDINGS", 0)
     phase, expected = train(eager)
-    assert not is_replayed(phase)
+    assert not programs_of(phase)
     assert scores == expected
     assert torch.equal(replayed.flat_params(), eager.flat_params())
+
+
+@pytest.mark.skipif(not program.ADOPTS, reason="this torch cannot hand one tensor's memory on")
+@pytest.mark.parametrize("name", ["batch normalization", "LSTM"])
+def test_taking_over_a_result_is_as_good_as_copying_it(name, monkeypatch):
+    def trained(expected_call):
+        net = dl4py.translate(NETWORKS[name])
+        assert expected_call in {call.func for call in programs_of(train(net)[0])[0].calls}
+        return net.flat_params()
+
+    adopted = trained(program._run_and_adopt)
+    monkeypatch.setattr(program, "ADOPTS", False)
+    assert torch.equal(adopted, trained(program._run_and_copy))
 
 
 def test_a_hook_added_later_still_runs_on_every_batch():
@@ -98,21 +55,21 @@ def test_parameters_that_move_to_other_memory_are_followed():
 def test_scheduled_dropout_is_never_frozen_into_a_recording():
     keep = {"type": "Map", "values": {0: 0.5, 2: 0.9}}
     phase, _ = train(dl4py.translate(classifier(dropOut={"type": "Dropout", "p": keep})))
-    assert not is_replayed(phase)
+    assert not programs_of(phase)
 
 
 def test_a_pass_that_is_too_large_is_not_kept(monkeypatch):
     monkeypatch.setattr(replaying, "LARGEST_RECORDING", 1000)
-    assert not is_replayed(train(dl4py.translate(classifier()))[0])
+    assert not programs_of(train(dl4py.translate(classifier()))[0])
 
 
 @pytest.mark.parametrize("name", ["RELU", "contrastive divergence"])
 def test_mixed_precision_sees_each_update(name):
     """Autocast's cache would go on serving the first weights."""
     at_once, one_by_one = (dl4py.translate(NETWORKS[name]) for _ in range(2))
-    batches = list(map(Batch, *(part.split(25) for part in blobs())))
+    batches = batches_for(at_once)
     for net, blocks in ((at_once, [batches]), (one_by_one, [[batch] for batch in batches])):
-        phase = Pretraining(net, 0) if net.config.pretrain else FineTuning(net)
+        phase = first_phase(net)
         for block in blocks:
             with torch.autocast("cpu"):
                 phase.train(block)
