@@ -25,13 +25,16 @@ from benchmarks.runner import Runner
 def main() -> None:
     options = parse(__doc__)
     machine.keep_to(options.threads)
+    machine.offer_gpu(options.gpu)
+    if options.gpu and not machine.gpu_name():
+        sys.exit("--gpu: torch finds no CUDA GPU")
     setting = machine.describe() | {"Rounds": str(options.rounds)}
     print("".join(f"- {name}: {value}\n" for name, value in setting.items()), flush=True)
     outcomes: list[report.Outcome] = []
     with closing(Runner()) as runner:
         for group, (title, _) in GROUPS.items():
             jobs = chosen(group, options)
-            if jobs and group == "bf16" and not (machine.has_bf16() or options.jobs):
+            if jobs and group == "bf16" and not (machine.has_bf16() or options.jobs or options.gpu):
                 print(f"### {title}\n\nSkipped: this CPU has no bf16 instructions.\n")
             elif jobs:
                 found = [runner.outcome_of(job, options.rounds) for job in jobs]

@@ -1,4 +1,4 @@
-"""The CPU and the versions, and a worker's share of the machine."""
+"""The hardware and the versions, and a worker's share of the machine."""
 
 import os
 import platform
@@ -35,14 +35,27 @@ def keep_to(threads: int) -> None:
     os.sched_setaffinity(0, cores()[:threads])
 
 
+def offer_gpu(is_offered: bool) -> None:
+    """Each contender takes a GPU if it sees one. JAX would round to TF32, and take all memory."""
+    if is_offered:
+        os.environ["JAX_DEFAULT_MATMUL_PRECISION"] = "highest"
+        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    else:
+        os.environ.update(CUDA_VISIBLE_DEVICES="", JAX_PLATFORMS="cpu")
+
+
+def gpu_name() -> str | None:
+    import torch
+
+    return torch.cuda.get_device_name() if torch.cuda.is_available() else None
+
+
 def environment() -> dict[str, str]:
     pools = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
     paths = [str(SCRIPTS), *filter(None, [os.environ.get("PYTHONPATH")])]
     settings = {
         "PYTHONPATH": os.pathsep.join(paths),
         "TERM": "xterm-256color",
-        "CUDA_VISIBLE_DEVICES": "",
-        "JAX_PLATFORMS": "cpu",
         "KERAS_BACKEND": "jax",
     }
     return os.environ | dict.fromkeys(pools, str(len(cores()))) | settings
@@ -60,6 +73,7 @@ def describe() -> dict[str, str]:
             versions.append(f"{package} {version(package)}")
     return {
         "CPU": f"{name} (family {family}, model {model}; {vectors}; {bf16} instructions)",
+        "GPU": gpu_name() or "none",
         "Threads": str(len(cores())),
         "Versions": ", ".join(versions),
     }

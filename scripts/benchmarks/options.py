@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import machine
-from benchmarks.contenders import CONTENDERS
+from benchmarks.contenders import CONTENDERS, ON_GPU
 from benchmarks.jobs import GROUPS, Job
+from benchmarks.targets import TORCH
 
 LIMIT_ON_FEWER_ROWS = 0.7
 
@@ -27,6 +28,7 @@ def parse(description: str | None) -> argparse.Namespace:
     add("--rounds", type=_count, default=5, help="timed turns for each contender (default: 5)")
     add("--threads", type=_count, default=len(machine.cores()), help="default: every core")
     add("--rows", type=_count, help="the most rows in an epoch or a call, for a quick look")
+    add("--gpu", action="store_true", help="only training, by those that can train on a GPU")
     add("--json", type=Path, metavar="FILE", help="also save every round's time")
     options = parser.parse_args()
     if options.threads > len(machine.cores()):
@@ -54,6 +56,11 @@ def _chosen(group: str, options: argparse.Namespace) -> Iterator[Job]:
             continue
         if options.batches and not (job.kind == "train" and job.batch in options.batches):
             continue
+        if options.gpu:
+            if job.kind != "train":
+                continue
+            able = [key for key in job.contenders if key in ON_GPU]
+            job = replace(job, contenders=tuple(able), targets=(TORCH,), weighs_memory=False)
         if options.contenders and job.contenders:
             kind = "train" if job.kind == "command" else job.kind
             able = [key for key in options.contenders if kind in CONTENDERS[key].entries]

@@ -65,4 +65,5 @@ CONTENDERS = {
 }
 
 OURS = ("dl4py", "script", "cli", "output", "predict")
+ON_GPU = ("dl4py", "script", "cli", "bf16", "lightning", "torch", "keras", "jax")
 DL4J = tuple(key for key, contender in CONTENDERS.items() if contender.backend)

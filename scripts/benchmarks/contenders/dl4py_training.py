@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+import torch
 import yaml
 
 import dl4py
@@ -21,7 +22,8 @@ SCRIPT = Path(__file__).parents[2] / "train.py"
 
 
 def fit(task: Task, clock: Clock, **options: Any) -> Answer:
-    net, x, y = dl4py.translate(_network(task, clock)), task.load("x"), task.labels()
+    net = dl4py.translate(_network(task, clock)).to("cuda" if torch.cuda.is_available() else "cpu")
+    x, y = task.load("x"), task.labels()
     with Laps.reporting_to(clock):
         dl4py.fit(net, x, y, epochs=task.laps, batch_size=task.batch, callbacks=[Laps()], **options)
     return _answer(task, net)
@@ -48,7 +50,7 @@ def _command(task: Task, clock: Clock, run: Callable[[list[str]], None]) -> Answ
         data |= {"source": str(task.path("x.npy")), "test_fraction": 0}
         data |= {} if task.labels() is None else {"label_source": str(task.path("y.npy"))}
     laps = {"class_path": f"{Laps.__module__}.{Laps.__name__}"}
-    trainer = {"max_epochs": task.laps, "accelerator": "cpu", "callbacks": [laps]}
+    trainer = {"max_epochs": task.laps, "callbacks": [laps]}
     blocks = {"model": {"network": _network(task, clock)}, "data": data, "trainer": trainer}
     with tempfile.TemporaryDirectory() as folder, chdir(folder), Laps.reporting_to(clock):
         Path("run.yaml").write_text(yaml.safe_dump(blocks))

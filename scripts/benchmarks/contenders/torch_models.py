@@ -124,5 +124,5 @@ def tensors(task: Task) -> tuple[Tensor, ...]:
 
 
 def answer(model: nn.Module) -> Answer:
-    model.eval()
+    model.cpu().eval()
     return torch.inference_mode()(lambda rows: model(torch.from_numpy(rows)))

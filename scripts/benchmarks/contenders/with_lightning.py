@@ -49,8 +49,6 @@ def train(task: Task, clock: Clock) -> Answer:
     module = Contrastive(task) if task.is_rbm else Supervised(task)
     loader = DataLoader(TensorDataset(*models.tensors(task)), task.batch, shuffle=True)
     with tempfile.TemporaryDirectory() as folder, Laps.reporting_to(clock):
-        trainer = pl.Trainer(
-            max_epochs=task.laps, accelerator="cpu", default_root_dir=folder, callbacks=[Laps()]
-        )
+        trainer = pl.Trainer(max_epochs=task.laps, default_root_dir=folder, callbacks=[Laps()])
         trainer.fit(module, loader)
     return models.answer(module.model)

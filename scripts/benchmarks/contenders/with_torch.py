@@ -17,12 +17,14 @@ torch.set_flush_denormal(True)
 
 def train(task: Task, clock: Clock) -> Answer:
     torch.manual_seed(0)
-    data = models.tensors(task)
-    model = models.RBM(task) if task.is_rbm else models.sequential(task)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    data = [part.to(device) for part in models.tensors(task)]
+    model = (models.RBM(task) if task.is_rbm else models.sequential(task)).to(device)
     step = model.update if isinstance(model, models.RBM) else _step(task, model, clock)
     for _ in clock.laps():
-        for rows in torch.randperm(len(data[0])).split(task.batch):
+        for rows in torch.randperm(len(data[0]), device=device).split(task.batch):
             step(*(part.index_select(0, rows) for part in data))
+        torch.get_device_module(device).synchronize()
     return models.answer(model)
 
 
