@@ -1,6 +1,7 @@
 """`dl4py convert`."""
 
 import json
+from argparse import Namespace
 from pathlib import Path
 
 import dl4py
@@ -9,7 +10,7 @@ from dl4py.config import NetworkConfig
 from dl4py.config.shorten import to_short_dict
 from dl4py.errors import ConfigError, notice
 from dl4py.formats.dl4j_json import write_dl4j_config
-from dl4py.formats.files import existing_file, write_text
+from dl4py.formats.files import existing_file, unknown_suffix, write_text
 from dl4py.formats.model_parts import coefficients_beside
 from dl4py.formats.reading import describe_unapplied, read_network, run_file_in
 from dl4py.formats.yaml_text import dump_yaml
@@ -37,6 +38,7 @@ def run(command: str, arguments: list[str]) -> None:
     parser.add_argument("source", metavar="IN", help="any file that describes a network")
     parser.add_argument("target", metavar="OUT", type=Path, help="the file to write")
     parser.add_argument("--normalizer", metavar="FILE", help="DL4J's normalizer, if saved apart")
+    parser.add_argument("--masks", action="store_true", help="give ONNX an input for each mask")
     parser.add_argument("--force", action="store_true", help="replace OUT if it exists")
     parser.add_reading_options()
     options = parser.parse_args(arguments)
@@ -46,27 +48,28 @@ def run(command: str, arguments: list[str]) -> None:
 
     suffix = target.suffix.lower()
     if suffix not in (*_TEXT_WRITERS, *_MODEL_SUFFIXES):
-        choices = ", ".join((*_TEXT_WRITERS, *_MODEL_SUFFIXES))
-        raise ConfigError(f"{target}: the suffix chooses the format; use {choices}")
+        raise unknown_suffix(target, (*_TEXT_WRITERS, *_MODEL_SUFFIXES))
+    if options.masks and suffix != ".onnx":
+        raise ConfigError("--masks is for an .onnx file; leave it out")
 
     if suffix in _MODEL_SUFFIXES and source.suffix == ".json" and coefficients_beside(source):
-        _convert_model(source, options.normalizer, target)
+        _convert_model(source, options)
         return
 
     reading = read_network(source, choices_in(options))
     if reading.unapplied:
-        notice(f"Only the network is read from {source}. {describe_unapplied(reading.unapplied)}")
+        notice(describe_unapplied(source, reading.unapplied))
     if run_file_in(source):
         if target.exists() and target.samefile(source):
             raise ConfigError(f"{target} would lose all but its network; choose another name")
         notice(f"{source} is a run file; only its network is converted.")
 
     if reading.model and suffix in _MODEL_SUFFIXES:
-        _convert_model(reading.model, options.normalizer, target)
+        _convert_model(reading.model, options)
     elif options.normalizer:
         raise ConfigError("--normalizer needs weights in both IN and OUT; leave it out")
     elif suffix in _MODEL_SUFFIXES:
-        dl4py.save(dl4py.translate(reading.config), target)
+        dl4py.save(dl4py.translate(reading.config), target, options.masks)
         notice(f"{target} holds untrained weights, since its source has none.")
     else:
         write_text(target, _TEXT_WRITERS[suffix](reading.config))
@@ -74,7 +77,7 @@ def run(command: str, arguments: list[str]) -> None:
             notice(f"{target} holds the network only; .ckpt, .zip and .safetensors keep weights.")
 
 
-def _convert_model(source: Path, normalizer: str | None, target: Path) -> None:
+def _convert_model(source: Path, options: Namespace) -> None:
     from dl4py.models.storage import load_quietly, save
 
-    save(load_quietly(source, normalizer), target)
+    save(load_quietly(source, options.normalizer), options.target, options.masks)

@@ -42,7 +42,7 @@ def check_blocks(blocks: dict[str, Any], mistakes: Mistakes) -> None:
 def require_normalize(reading: Reading, data: dict[str, Any], source: str) -> None:
     """A program that scales its data elsewhere would train to other numbers here."""
     if reading.unapplied:
-        listing = f"Only the network is read from {source}. {describe_unapplied(reading.unapplied)}"
+        listing = describe_unapplied(source, reading.unapplied)
         if data.get("normalize") is None:
             raise ConfigError(
                 f"{listing}\nSay how to scale it: --data.normalize none, standardize or minmax"

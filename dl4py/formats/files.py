@@ -55,6 +55,12 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         ) from None
 
 
+def unknown_suffix(path: Path, suffixes: Iterable[str]) -> ConfigError:
+    *most, last = suffixes
+    fault = f"dl4py writes no {path.suffix} files" if path.suffix else "the name has no suffix"
+    return ConfigError(f"{path}: {fault}; end the name in {', '.join(most)} or {last}")
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic_write(path) as file:
         file.write(text.encode())

@@ -79,7 +79,7 @@ def read_config(
     """
     reading = read_network(source, Choices(values or {}, network, dl4j))
     if reading.unapplied:
-        notice(f"Only the network is read from {source}. {describe_unapplied(reading.unapplied)}")
+        notice(describe_unapplied(source, reading.unapplied))
     return reading.config
 
 
@@ -114,7 +114,7 @@ def read_network(source: Source, choices: Choices, mistakes: Mistakes | None = N
     if is_run_file(tree):
         return _with_transfer(_read_run(tree, path, choices), tree["model"].get("transfer"), path)
     if is_dl4j_config(tree) and (weights := coefficients_beside(path)):
-        notice(f"Only the network is read from {path}; give {weights} to have its weights too.")
+        notice(f"{path} holds no weights; open {weights} instead to have them too.")
     return _read_tree(tree, choices, Mistakes(str(path)))
 
 
@@ -178,6 +178,7 @@ def found_from(run_file: Path, written: str) -> Path:
     return beside if beside.exists() and not path.exists() else path
 
 
-def describe_unapplied(unapplied: Sequence[Unapplied]) -> str:
+def describe_unapplied(source: object, unapplied: Sequence[Unapplied]) -> str:
     lines = (f"  line {line}: {code}  (use {key})" for line, code, key in unapplied)
-    return "\n".join(["These calls are not applied:", *lines])
+    heading = f"dl4py takes the network from {source}, but does not run these calls:"
+    return "\n".join([heading, *lines])

@@ -1,13 +1,14 @@
-"""A network as ONNX: raw float32 rows in, outputs in their own units out."""
+"""A network as ONNX: raw float32 inputs in, outputs in their own units out."""
 
 import copy
 import json
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -17,53 +18,29 @@ from dl4py.config.spec import as_written
 from dl4py.errors import ConfigError, notice
 from dl4py.formats.files import atomic_write
 from dl4py.models.exporting import column_steps
+from dl4py.models.onnx_ports import Port, output_names, ports_of
 from dl4py.nn import Network
+from dl4py.nn.flow import each_of, time_axis_of
+from dl4py.nn.recurrent import last_step
 
 OPSET = 18
 # One protobuf message holds at most 2 GB, and the graph needs some of it.
 MOST_PARAMETERS = 500_000_000
 
 
-class _Scaling(nn.Module):
-    origin: Tensor
-    spread: Tensor
-
-    def __init__(self, normalizer: Normalizer, reverts: bool) -> None:
-        super().__init__()
-        self.register_buffer("origin", torch.tensor(normalizer.origin, dtype=torch.float32))
-        self.register_buffer("spread", torch.tensor(normalizer.spread, dtype=torch.float32))
-        self.low, self.reverts = normalizer.low, reverts
-
-    def forward(self, x: Tensor) -> Tensor:
-        if self.reverts:
-            return (x - self.low) * self.spread + self.origin
-        return (x - self.origin) / self.spread + self.low
-
-
-def save_onnx(net: Network, path: Path) -> None:
-    _check_possible(net, path)
+def save_onnx(net: Network, path: Path, masks: bool = False) -> None:
+    """With `masks`, the file also takes a mask for each of its sequences, or else its images."""
+    if not (find_spec("onnx") and find_spec("onnxscript")):
+        raise ConfigError(f"{path}: writing ONNX needs an extra; run pip install onnx onnxscript")
+    if net.config.parameter_count > MOST_PARAMETERS:
+        raise ConfigError(f"{path}: one ONNX file holds up to 2 GB; save as .safetensors")
     saved = net.preprocessing or Preprocessing.of({})
-    # Runtimes have few kernels for doubles.
-    stages: list[nn.Module] = [copy.deepcopy(net).to("cpu", torch.float32)]
-    if saved.features:
-        stages.insert(0, _Scaling(saved.features, reverts=False))
-    if saved.labels:
-        stages.append(_Scaling(saved.labels, reverts=True))
-    with _quiet():
-        program = torch.onnx.export(
-            nn.Sequential(*stages).eval(),
-            (torch.zeros(2, *net.config.input_shape or ()),),
-            input_names=["input"],
-            output_names=["output"],
-            dynamic_shapes=({0: "batch"},),
-            opset_version=OPSET,
-            verbose=False,
-        )
-    assert program is not None
-    # The exporter notes where each node came from, with the paths of this machine.
-    for node in program.model.graph:
-        node.metadata_props.clear()
-    program.model.metadata_props.update(_metadata(saved))
+    try:
+        ports = ports_of(net.config, masks)
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None
+    program = _traced(_Predictor(net, saved, ports).eval(), ports, output_names(net.config))
+    program.model.metadata_props.update(_metadata(net, saved, ports))
     with atomic_write(path) as file:
         file.write(program.model_proto.SerializeToString())
     if net.dtype == torch.float64:
@@ -72,23 +49,94 @@ def save_onnx(net: Network, path: Path) -> None:
         notice(f"{path} takes numbers; apply {' and '.join(steps)} first, as its metadata lists.")
 
 
-def _check_possible(net: Network, path: Path) -> None:
-    if not (find_spec("onnx") and find_spec("onnxscript")):
-        raise ConfigError(f"{path}: writing ONNX needs an extra; run pip install onnx onnxscript")
-    if net.config.input_shape is None:
-        raise ConfigError(f"{path}: ONNX needs the size of the input; add a layer that has nIn")
-    if net.config.parameter_count > MOST_PARAMETERS:
-        raise ConfigError(f"{path}: one ONNX file holds up to 2 GB; save as .safetensors")
+class _Predictor(nn.Module):
+    """What `dl4py.predict` does to arrays, with an argument for each port."""
+
+    def __init__(self, net: Network, saved: Preprocessing, ports: Sequence[Port]) -> None:
+        super().__init__()
+        # Runtimes have few kernels for doubles.
+        self.net = copy.deepcopy(net).to("cpu", torch.float32)
+        self.saved, self.ports = saved, ports
+        self.time_axes = list(map(time_axis_of, net.config.output_shapes))
+
+    def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
+        inputs, masks = [], {}
+        for port, x in zip(self.ports, tensors, strict=True):
+            if port.is_mask:
+                masks[port.position] = x
+            else:
+                inputs.append(_scaled(self.saved.of_input(port.position).features, x))
+        listed = [masks.get(position) for position in range(len(inputs))] if masks else None
+        outputs = each_of(self.net(*inputs, mask=listed))
+        mask = next(iter(masks.values()), None)
+        return tuple(self._answer(position, y, mask) for position, y in enumerate(outputs))
+
+    def _answer(self, position: int, y: Tensor, mask: Tensor | None) -> Tensor:
+        block, axis = self.saved.of_output(position), self.time_axes[position]
+        if block.last_step and axis:
+            y = last_step(y.movedim(axis, 0), None if mask is None else mask.T[..., None])
+        return _reverted(block.labels, y)
 
 
-def _metadata(saved: Preprocessing) -> dict[str, str]:
-    lists = {
-        "feature_names": saved.input_names,
-        "class_names": saved.class_names,
-        "label_names": saved.label_names,
-        "columns": as_written(saved.columns, defaults=False),
-    }
-    return {key: json.dumps(values) for key, values in lists.items() if values}
+def _scaled(normalizer: Normalizer | None, x: Tensor) -> Tensor:
+    if normalizer is None:
+        return x
+    origin, spread = _statistics(normalizer, x)
+    return (x - origin) / spread + normalizer.low
+
+
+def _reverted(normalizer: Normalizer | None, y: Tensor) -> Tensor:
+    if normalizer is None:
+        return y
+    origin, spread = _statistics(normalizer, y)
+    return (y - normalizer.low) * spread + origin
+
+
+def _statistics(normalizer: Normalizer, x: Tensor) -> list[Tensor]:
+    shape = (-1,) if normalizer.channels_last else (-1, *[1] * (x.ndim - 2))
+    return [x.new_tensor(each).view(shape) for each in (normalizer.origin, normalizer.spread)]
+
+
+def _traced(predictor: nn.Module, ports: Sequence[Port], outputs: Sequence[str]) -> Any:
+    free = [dict.fromkeys(port.free_axes, torch.export.Dim.AUTO) for port in ports]
+    with _quiet(), torch.no_grad():
+        program = torch.onnx.export(
+            predictor,
+            tuple(torch.ones(port.example) for port in ports),
+            input_names=[port.name for port in ports],
+            output_names=outputs,
+            dynamic_shapes=(tuple(free),),
+            opset_version=OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    graph, names = program.model.graph, {}
+    for port, value in zip(ports, graph.inputs, strict=True):
+        for axis, name in port.free_axes.items():
+            if not isinstance(size := value.shape[axis], int):
+                names.setdefault(size.value, name)
+            else:
+                notice(f"The ONNX input {port.name} takes no other size than {size} along axis {axis}.")
+    program.rename_axes(names)
+    # The exporter notes where each node came from, with the paths of this machine.
+    for node in graph.all_nodes():
+        node.metadata_props.clear()
+    return program
+
+
+def _metadata(net: Network, saved: Preprocessing, ports: Sequence[Port]) -> dict[str, str]:
+    """Where there are several inputs or outputs, a key starts with the name of its own."""
+    facts: dict[str, Any] = {}
+    for port in (port for port in ports if not port.is_mask):
+        block, prefix = saved.of_input(port.position), f"{port.name}." * bool(saved.inputs)
+        facts[f"{prefix}feature_names"] = block.input_names
+        facts[f"{prefix}columns"] = as_written(block.columns, defaults=False)
+        facts[f"{prefix}bgr"] = block.bgr
+    for position, name in enumerate(output_names(net.config)):
+        block, prefix = saved.of_output(position), f"{name}." * bool(saved.outputs)
+        facts[f"{prefix}class_names"] = block.class_names
+        facts[f"{prefix}label_names"] = block.label_names
+    return {key: json.dumps(values) for key, values in facts.items() if values}
 
 
 @contextmanager

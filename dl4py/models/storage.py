@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dl4py.errors import ConfigError, notice
 from dl4py.formats.checkpoint_file import check_intact, damaged
-from dl4py.formats.files import existing_file
+from dl4py.formats.files import existing_file, unknown_suffix
 from dl4py.formats.reading import Choices, Source, model_format_of, read_network
 from dl4py.models.checkpoint import load_checkpoint, save_checkpoint
 from dl4py.models.dl4j_zip import load_dl4j, save_dl4j
@@ -98,11 +98,20 @@ def _updaters(net: Network) -> list[object]:
     return [net.config.dl4j, *(updater and updater.type for updater in used)]
 
 
-def save(net: Network, path: FilePath) -> None:
-    """Write the model, atomically, in the format that the suffix names."""
-    path = Path(path).expanduser()
+def save(net: Network, path: FilePath, masks: bool = False) -> None:
+    """Write the model, atomically, in the format that the suffix names.
+
+    With `masks`, an ONNX file takes a mask beside each sequence, so that a batch can be padded.
+    """
     if not isinstance(net, Network):
         raise ConfigError("dl4py.save takes the network first, and then the path")
-    if path.suffix.lower() not in SAVERS:
-        raise ConfigError(f"{path}: the suffix chooses the format; use {', '.join(SAVERS)}")
-    SAVERS[path.suffix.lower()](net, path)
+    path = Path(path).expanduser()
+    suffix = path.suffix.lower()
+    if suffix not in SAVERS:
+        raise unknown_suffix(path, SAVERS)
+    if not masks:
+        SAVERS[suffix](net, path)
+    elif suffix == ".onnx":
+        save_onnx(net, path, masks=True)
+    else:
+        raise ConfigError(f"{path}: only an .onnx file fixes whether it takes masks; leave them out")

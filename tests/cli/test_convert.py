@@ -79,4 +79,6 @@ def test_a_network_file_is_shortened_in_place_by_force(cli, refusal):
 
 
 def test_an_unknown_suffix_lists_all(refusal, net):
-    assert ".yaml, .yml, .json, .ckpt, .zip, .onnx" in refusal("convert model.ckpt model.pt")
+    assert "no .pt files; end the name in .yaml, .yml, .json, .ckpt, .zip, .onnx or" in refusal(
+        "convert model.ckpt model.pt"
+    )

@@ -63,7 +63,7 @@ def test_a_loose_pair_opens_by_either_file(names, entries, tmp_path):
 def test_a_configuration_read_alone_mentions_its_weights(entries, tmp_path, caplog):
     write_loose(tmp_path, entries, entries)
     dl4py.translate(tmp_path / "configuration.json")
-    assert "coefficients.bin to have its weights too" in caplog.text
+    assert "coefficients.bin instead to have them too" in caplog.text
 
 
 @pytest.mark.parametrize(
