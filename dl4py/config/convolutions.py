@@ -11,8 +11,8 @@ from dl4py.config.shapes import Shape
 from dl4py.config.spatial import (
     AXIS_NAMES,
     HELPER_KEYS,
-    OnSequences,
     OnImages,
+    OnSequences,
     OnVolumes,
     Sizes,
     Windowed,
@@ -88,7 +88,9 @@ class DepthwiseConvolution2D(Convolution2D, names="DepthwiseConvolution2D"):
 
     def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
         if self.n_out and self.n_out != self.fed(None).n_out:
-            mistakes.note(f"nOut is ignored on {self.type}, as in DL4J; depthMultiplier decides it.")
+            mistakes.note(
+                f"nOut is ignored on {self.type}, as in DL4J; depthMultiplier decides it."
+            )
         return super().settled(dl4j, mistakes)
 
     def fed(self, shape: Shape | None) -> Self:

@@ -84,7 +84,8 @@ class BatchNormalization(OnAnyRank, WeightedLayer, names="BatchNormalization"):
         for key, stated in (("nIn", self.n_in), ("nOut", self.n_out)):
             if stated != size:
                 text = f"is {stated}, but {size} values reach this layer; leave it out"
-                return mistakes.at(key).add(text)
+                mistakes.at(key).add(text)
+                break
 
     def output_shape(self, shape: Shape | None) -> Shape | None:
         return shape and shape.but(self.n_in)

@@ -11,9 +11,9 @@ from dl4py.config.shapes import ANY, ConvolutionMode, Shape
 from dl4py.config.spatial import (
     AXIS_NAMES,
     HELPER_KEYS,
-    OnSequences,
     OnAnyRank,
     OnImages,
+    OnSequences,
     OnVolumes,
     Sizes,
     Windowed,

@@ -1,13 +1,17 @@
 """The two ways through a sequence: a step at a time, and torch's fused LSTM. Time is axis 0."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from dl4py.nn.products import is_tuned, linear
+
 # The output of the last step, followed by an LSTM's cell.
 State = tuple[Tensor, ...]
+# From a state and one item of each series to the next state.
+Step = Callable[..., State]
 
 # Where DL4J keeps the blocks that torch wants: input gate, forget gate, candidate, output gate.
 _TORCH_ORDER = (3, 1, 0, 2)
@@ -24,23 +28,70 @@ class Weights(NamedTuple):
     gain: Tensor | None = None
 
 
-def over_steps(step: Callable[..., State], state: State, *series: Tensor) -> tuple[Tensor, State]:
-    """Every step's output and the last state, where `step(state, *items)` gives the next state."""
+def over_steps(
+    step: Step, state: State, mask: Tensor | None, *series: Tensor
+) -> tuple[Tensor, State]:
+    """Every step's output and the last state. A masked step clears the state."""
+    if mask is not None:
+
+        def masked(state: State, keep: Tensor, *items: Tensor) -> State:
+            return tuple(part * keep for part in step(state, *items))
+
+        return over_steps(masked, state, None, mask, *series)
     if torch.compiler.is_exporting():
-        # A loop would be unrolled, which fixes the length.
-        from torch._higher_order_ops import scan
-
-        def scanned(state: State, items: State) -> tuple[State, Tensor]:
-            state = step(state, *items)
-            return state, state[0].clone()
-
-        state, stacked = scan(scanned, state, series)
-        return stacked, state
+        return _scan(step, state, series)
     outputs = []
     for items in zip(*(each.unbind() for each in series), strict=True):
         state = step(state, *items)
         outputs.append(state[0])
     return torch.stack(outputs), state
+
+
+def _scan(step: Step, state: State, series: tuple[Tensor, ...]) -> tuple[Tensor, State]:
+    """An export would unroll a loop, which fixes the length."""
+    from torch._higher_order_ops import scan
+
+    def scanned(state: State, items: State) -> tuple[State, Tensor]:
+        state = step(state, *items)
+        return state, state[0].clone()
+
+    state, stacked = scan(scanned, state, series)
+    return stacked, state
+
+
+def with_feedback(
+    step: Step, state: State, mask: Tensor | None, weight: Tensor, driven: Tensor, *series: Tensor
+) -> tuple[Tensor, State]:
+    """As `over_steps`, where each item of `driven` first gains the last output times `weight`ᵀ."""
+    multiplied: list[Tensor] = []
+    is_deferred = is_tuned() and torch.is_grad_enabled() and weight.requires_grad
+    if is_deferred:
+        driven, weight = _OneGradient.apply(driven, weight, multiplied), weight.detach()
+    transposed = weight.T
+
+    def fed(state: State, z: Tensor, *items: Tensor) -> State:
+        if is_deferred:
+            multiplied.append(state[0].detach())
+        return step(state, z.addmm(state[0], transposed), *items)
+
+    return over_steps(fed, state, mask, driven, *series)
+
+
+class _OneGradient(torch.autograd.Function):
+    """Finds the recurrent weights' gradient in one product, where autograd takes one per step.
+
+    Each step's product is added to `driven`, so the two have the same gradient.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, driven: Tensor, weight: Tensor, multiplied: list[Tensor]) -> Tensor:
+        ctx.multiplied = multiplied
+        return driven.view_as(driven)
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None]:
+        outputs = torch.cat(ctx.multiplied).to(upstream.dtype)
+        return upstream, linear(upstream.flatten(0, 1).T, outputs.T), None
 
 
 def fused_lstm(
@@ -51,15 +102,15 @@ def fused_lstm(
     The fused kernels know no masks. So padding becomes one more input, which shuts the forget and
     input gates: that clears the cell, and with it the output, wherever in a row the padding lies.
     """
-    weight, recurrent, bias = map(_in_torch_order, weights[:3])
+    weight, recurrent, bias, _ = weights
     if mask is not None:
-        shutting = weight.new_zeros(len(weight), 1)
-        shutting[: len(weight) // 2] = _SHUT
-        x, weight = torch.cat([x, 1 - mask], 2), torch.cat([weight, shutting], 1)
+        shutting = torch.zeros_like(bias)
+        shutting.view(4, -1)[1::2].fill_(_SHUT)
+        x, weight = torch.cat([x, 1 - mask], 2), torch.cat([weight, shutting[:, None]], 1)
     output, *last = torch.lstm(
         x,
         [part[None] for part in state],
-        [weight, recurrent, bias, torch.zeros_like(bias)],
+        _for_torch(weight, recurrent, bias, torch.zeros_like(bias)),
         has_biases=True,
         num_layers=1,
         dropout=0.0,
@@ -70,6 +121,9 @@ def fused_lstm(
     return output, tuple(part[0] for part in last)
 
 
-def _in_torch_order(array: Tensor) -> Tensor:
-    blocks = array.chunk(4)
-    return torch.cat([blocks[index] for index in _TORCH_ORDER])
+def _for_torch(*arrays: Tensor) -> list[Tensor]:
+    """With their blocks in torch's order, and in one piece of memory, or cuDNN would warn."""
+    quartered = [array.flatten().chunk(4) for array in arrays]
+    joined = torch.cat([blocks[index] for blocks in quartered for index in _TORCH_ORDER])
+    parts = joined.split([array.numel() for array in arrays])
+    return [part.view_as(array) for part, array in zip(parts, arrays, strict=True)]

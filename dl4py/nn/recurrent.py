@@ -15,7 +15,8 @@ from dl4py.nn.context import ALONE, Context
 from dl4py.nn.initializers import Draw, fill
 from dl4py.nn.layers import Affine
 from dl4py.nn.preprocessors import time_back, time_first
-from dl4py.nn.recurrence import State, Weights, fused_lstm, over_steps
+from dl4py.nn.products import linear
+from dl4py.nn.recurrence import State, Weights, fused_lstm, over_steps, with_feedback
 
 JOINS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "ADD": torch.add,
@@ -107,7 +108,10 @@ class Recurrent(Affine):
         memory = context.state
         assert memory is not None
         keys = [f"layers.{context.layer_index}.{name}" for name in self.state_names]
-        state = tuple(memory[key] for key in keys) if keys[0] in memory else self._at_rest(x)
+        state = self._at_rest(x)
+        if keys[0] in memory:
+            # The network may have moved to another device or dtype since.
+            state = tuple(memory[key].to(self.weight) for key in keys)
         if len(state[0]) != x.shape[1]:
             raise ConfigError(
                 f"The recurrent state is that of {len(state[0])} sequences, but {x.shape[1]} "
@@ -146,8 +150,9 @@ def last_step(sequence: Tensor, mask: Tensor | None) -> Tensor:
     return sequence.gather(0, last.expand(-1, -1, sequence.shape[2]))[0]
 
 
-def _given(*series: Tensor | None) -> list[Tensor]:
-    return [each for each in series if each is not None]
+def _products(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Those of all steps at once."""
+    return linear(x.flatten(0, 1), weight, bias).unflatten(0, x.shape[:2])
 
 
 class SimpleRnn(Recurrent, translates=configs.SimpleRnn):
@@ -166,20 +171,19 @@ class SimpleRnn(Recurrent, translates=configs.SimpleRnn):
     def recur(
         self, x: Tensor, mask: Tensor | None, state: State, weights: Weights
     ) -> tuple[Tensor, State]:
-        recurrent = weights.recurrent.T
+        activation = self.activation
         if weights.gain is None:
-            driven, gain = F.linear(x, weights.input, weights.bias), None
-        else:
-            input_gain, gain = weights.gain.chunk(2)
-            driven = _normalized(F.linear(x, weights.input), input_gain) + weights.bias
+            driven = _products(x, weights.input, weights.bias)
+            return with_feedback(
+                lambda _, z: (activation(z),), state, mask, weights.recurrent, driven
+            )
+        input_gain, gain = weights.gain.chunk(2)
 
-        def step(state: State, z: Tensor, keep: Tensor | None = None) -> State:
-            (h,) = state
-            z = z.addmm(h, recurrent) if gain is None else z + _normalized(h @ recurrent, gain)
-            h = self.activation(z)
-            return (h if keep is None else h * keep,)
+        def step(state: State, z: Tensor) -> State:
+            return (activation(z + _normalized(F.linear(state[0], weights.recurrent), gain)),)
 
-        return over_steps(step, state, *_given(driven, mask))
+        driven = _normalized(_products(x, weights.input), input_gain) + weights.bias
+        return over_steps(step, state, mask, driven)
 
 
 def _normalized(z: Tensor, gain: Tensor) -> Tensor:
@@ -216,20 +220,20 @@ class LSTM(Recurrent, translates=configs.LSTM):
     ) -> tuple[Tensor, State]:
         if self.is_fused:
             return fused_lstm(x, mask, state, weights)
-        activation, gate = self.activation, self.gate
-        recurrent = weights.recurrent[: len(weights.bias)].T
-        peepholes = weights.recurrent[len(weights.bias) :].unbind()
+        activation, gate, units = self.activation, self.gate, len(weights.bias)
 
-        def step(state: State, driven: Tensor, keep: Tensor | None = None) -> State:
-            h, c = state
-            z, f, o, i = driven.addmm(h, recurrent).chunk(4, 1)
+        def step(state: State, sums: Tensor, *peepholes: Tensor) -> State:
+            c = state[1]
+            z, f, o, i = sums.chunk(4, 1)
             if peepholes:
-                f, i = f.addcmul(c, peepholes[0]), i.addcmul(c, peepholes[2])
-            c = (gate(f) * c).addcmul(gate(i), activation(z))
-            h = gate(o.addcmul(c, peepholes[1]) if peepholes else o) * activation(c)
-            return (h, c) if keep is None else (h * keep, c * keep)
+                f, i = f + c * peepholes[0], i + c * peepholes[2]
+            c = gate(f) * c + gate(i) * activation(z)
+            return gate(o + c * peepholes[1] if peepholes else o) * activation(c), c
 
-        return over_steps(step, state, *_given(F.linear(x, weights.input, weights.bias), mask))
+        driven = _products(x, weights.input, weights.bias)
+        # As series, their gradients are summed once and not at each step.
+        peepholes = [row.expand(*x.shape[:2], -1) for row in weights.recurrent[units:].unbind()]
+        return with_feedback(step, state, mask, weights.recurrent[:units], driven, *peepholes)
 
 
 class GravesLSTM(LSTM, translates=configs.GravesLSTM):

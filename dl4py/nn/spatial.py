@@ -119,7 +119,10 @@ class Windowed(Laid):
             return mask
         mask = mask if mask.is_floating_point() else mask.float()
         if self.is_sequential:
-            return max_pool(mask[:, None, None], self.windows, pads_zeros=True).flatten(1)
+            # DL4J pools a Causal layer's mask with the windows of Same.
+            window = self.windows[1]
+            window = window._replace(mode="Same") if window.mode == "Causal" else window
+            return max_pool(mask[:, None, None], (STILL, window), pads_zeros=True).flatten(1)
         if mask.ndim != len(self.windows) + 2:
             return mask
         mask = self.channels_first(mask)

@@ -21,7 +21,9 @@ from tests.conformance.test_faults import slope_of_loss
 from tests.formats.builder_source import read
 from tests.reference import recordings
 
-CRASHES = [each for each in recordings.records("faults", table="convolutions") if "crash" in each.id]
+CRASHES = [
+    each for each in recordings.records("faults", table="convolutions") if "crash" in each.id
+]
 
 # M2.1 takes a 1D kernel of 7 in strides of 3, from 40 to 70 channels, for 7×7 in strides of 3×3.
 SQUARED_KERNEL = {
@@ -84,20 +86,6 @@ def test_weight_noise_in_one_dimension():
     noisy = net.train().layers[0](x)
     net.layers[0].weight.detach().add_(0.1)
     assert distance(noisy, net.eval().layers[0](x)) < 1e-14
-
-
-def test_causal_mask():
-    case = recorded("1.0.0/causal_mask", "faults")
-    batch = batch_of(case.steps[0])
-
-    def means(padding):
-        steps = np.pad(as_array(batch.feature_mask), [(0, 0), padding])
-        counts = np.lib.stride_tricks.sliding_window_view(steps, 3, axis=1)[:, ::2].any(-1)
-        return case.activations[1].mean(-1, where=counts[:, None])
-
-    assert distance(case.activations[2], means(padding=(0, 2))) < 1e-14
-    ours = network_of(case).feed_forward(batch.x, mask=batch.feature_mask)[2]
-    assert distance(ours, means(padding=(2, 0))) < 1e-14
 
 
 def test_channels_last_score():

@@ -67,7 +67,7 @@ def test_a_mistake_is_reported_once_with_its_place(layer, message):
 
 
 def test_a_convolution_on_vectors_asks_for_the_size_of_the_images():
-    with pytest.raises(dl4py.ConfigError, match="takes images, but vectors.*setInputType"):
+    with pytest.raises(dl4py.ConfigError, match=r"takes images, but vectors.*setInputType"):
         dl4py.read_config(network(convolution(), input_type={"type": "feedForward", "size": 42}))
 
 
@@ -216,8 +216,7 @@ def test_global_pooling_of_a_padded_batch_is_that_of_each_sequence(kind):
     same(pooled[0], net(x[:1])[0])
     assert not pooled[2].any()
     assert torch.autograd.grad(pooled.sum(), x)[0].isfinite().all()
-    # The window that starts in the last real step reaches one step further.
-    same(pooled[1], net(x[1:2, :, :5])[0])
+    same(pooled[1], net(x[1:2, :, :4])[0])
 
 
 def test_pooling_over_one_axis_of_an_image():

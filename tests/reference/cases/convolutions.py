@@ -85,7 +85,7 @@ def sequences(old):
         windows["dilated"] = convolution_1d(".kernelSize(2).dilation(2).hasBias(false)")
     for name, second in windows.items():
         yield on_sequences(f"1d/{name}", old, [first, second])
-        if not old and name != "causal":
+        if not old:
             yield on_sequences(f"1d/{name}_masked", old, [first, second], mask="around")
     same = convolution_1d(".kernelSize(3)" + mode("Same"))
     yield on_sequences("1d/stacked_masked", old, [same, same], mask="after")
@@ -112,13 +112,12 @@ def volumes():
     last = ".dataFormat(Convolution3D.DataFormat.NDHWC)"
     layers = [convolution_3d(last), convolution_3d(window + last)]
     yield on_volumes("3d/channels_last", layers, channels_last=True)
-    yield Case(
-        "3d/from_vectors",
-        settings(False),
-        [layer("DenseLayer", "", (4, 12)), convolution_3d(".nIn(2).kernelSize(1, 2, 2)" + mode("Same")), LAST],
-        tail=".inputPreProcessor(1, new FeedForwardToCnn3DPreProcessor(1, 2, 3, 2, true))"
-        + input_type("feedForward(4)"),
-    )
+    for name, layout in {"from_vectors": "", "from_vectors_channels_last": last}.items():
+        second = convolution_3d(".nIn(2).kernelSize(1, 2, 2)" + mode("Same") + layout)
+        reshaping = f"FeedForwardToCnn3DPreProcessor(1, 2, 3, 2, {str(not layout).lower()})"
+        tail = f".inputPreProcessor(1, new {reshaping})" + input_type("feedForward(4)")
+        layers = [layer("DenseLayer", "", (4, 12)), second, LAST]
+        yield Case(f"3d/{name}", settings(False), layers, tail=tail)
 
 
 def special():

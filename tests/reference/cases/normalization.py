@@ -1,7 +1,7 @@
 """Batch and local response normalization. They belong to the table of convolutions."""
 
 from tests.reference.batches import Data
-from tests.reference.cases.builder import Case, input_type, layer, penalties, sgd
+from tests.reference.cases.builder import Case, input_type, layer, penalties
 from tests.reference.cases.layers import frozen
 from tests.reference.cases.spatial import (
     LAST,
@@ -43,7 +43,8 @@ def batches(old):
     yield on_vectors("vectors", old, batch_norm(), scale=None)
     options = ".decay(0.6).eps(0.01).gamma(1.5).beta(0.3)"
     yield on_vectors("options", old, batch_norm(options), scale=None)
-    yield on_vectors("locked", old, batch_norm(".lockGammaBeta(true)"))
+    # Under seed 0 one gradient is near zero, where Adam magnifies float32's rounding to 2e-4.
+    yield on_vectors("locked", old, batch_norm(".lockGammaBeta(true)"), seed=1)
     yield on_vectors("locked_scaled", old, batch_norm(options + ".lockGammaBeta(true)"))
     yield on_vectors("locked_half", old, batch_norm(".beta(0.3).lockGammaBeta(true)"))
     yield on_vectors("whole_batch", old, batch_norm(".minibatch(false)"))
@@ -64,7 +65,8 @@ def batches(old):
         return
     yield on_vectors("variance", old, batch_norm(".useLogStd(false)"), scale=None)
     yield on_vectors("sums", old, batch_norm(), ".miniBatch(false)")
-    limits = ".constrainGamma(new MaxNormConstraint(0.8, 0)).constrainBeta(new NonNegativeConstraint())"
+    limits = ".constrainGamma(new MaxNormConstraint(0.8, 0))"
+    limits += ".constrainBeta(new NonNegativeConstraint())"
     yield on_vectors("constrained", old, batch_norm(limits))
     layers = [convolution(), batch_norm()]
     yield on_images("batch_norm/channels_last", old, layers, (2, 3), channels_last=True)

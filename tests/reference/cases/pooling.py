@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from tests.reference.batches import TIME_MASKS, Data, T
-from tests.reference.cases.builder import Case, input_type, layer
-from tests.reference.cases.layers import frozen
+from tests.reference.batches import TIME_MASKS, Data
+from tests.reference.cases.builder import Case, layer, output
 from tests.reference.cases.spatial import (
-    LAST,
     convolution,
     convolution_1d,
     convolution_3d,
@@ -69,6 +67,7 @@ def sequences(old):
         yield case("pnorm_eps", KINDS["pnorm"] + ".eps(0.9)")
         return
     yield case("causal", ".kernelSize(3).stride(2)" + mode("Causal"))
+    yield case("dilated", ".kernelSize(2).dilation(3)")
     yield case("masked", ".kernelSize(2).stride(2)", mask="after")
     counted = ".avgPoolIncludePadInDivisor(true)" + mode("Same")
     yield case("avg_with_padding", KINDS["avg"] + ".kernelSize(3)" + counted)
@@ -102,6 +101,11 @@ def whole(old):
         yield on_sequences(f"global/{kind}_masked", old, [same], "gaps", pooled=_global(kind))
     kept = _global("max", ".collapseDimensions(false)")
     yield on_images("global/uncollapsed", old, [convolution(), kept], size=(2, 3))
+
+    # What is left of an image is a sequence along its width.
+    columns = [convolution(".nIn(2)"), _global("max", ".poolingDimensions(2)"), _global("avg")]
+    layers = [*columns, output(sizes=(2, 3))]
+    yield Case("global/one_axis", settings(old), layers, features=Data((2, 3, 4)))
 
     def of_rows(rng, shape):
         mask = TIME_MASKS["after"](rng, (shape[0], shape[2]))

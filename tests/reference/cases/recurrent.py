@@ -64,8 +64,13 @@ def _cells(case, old):
         if old:
             ignored = rnn(kind, ".dropOut(0.5).biasInit(0.3)")
             yield case(f"{name}_dropout", ignored, steps_out(), scale=None)
+    yield case("stated_length", rnn(), steps_out(), tail=input_type("recurrent(3, 6)"))
     if old:
         return
+    # Noise without spread is the same in both, and shows which arrays it reaches.
+    shift = ".weightNoise(new WeightNoise(new ConstantDistribution(0.1)))"
+    for kind in ("LSTM", "GravesLSTM", "SimpleRnn"):
+        yield case(f"weight_noise/{kind}", rnn(kind, shift), steps_out(calls=SOFTMAX + shift))
     yield case("graves_both_noise", rnn(LSTMS["graves_both"], NOISE), steps_out())
     yield case("simple", rnn("SimpleRnn"), steps_out(), time_steps=STEPPED)
     biased = rnn("SimpleRnn", ".biasInit(0.3)")

@@ -78,14 +78,17 @@ def _dropout():
 
 
 def _faults():
-    yield tagger(False, "layer_norm", rnn("SimpleRnn", ".hasLayerNorm(true)"), steps_out())
+    forward_only = {"extra": {"want": ["forward"]}}
+    normalized = rnn("SimpleRnn", ".hasLayerNorm(true)", (3, 4))
+    yield tagger(False, "layer_norm", normalized, steps_out(4))
+    yield tagger(False, "layer_norm_output", normalized, steps_out(4), **forward_only)
     yield tagger(False, "no_bias", rnn(), steps_out(calls=".hasBias(false)"))
     yield classifier("last_stepped", last(rnn()), time_steps=(2, 1))
     # DL4J's settings do not reach a layer that lies this deep.
     own = TANH + ".weightInit(WeightInit.XAVIER).updater(new Adam(0.05))"
     ends = both_ways(last(rnn(calls=own)))
     yield classifier("both_of_last", ends, 4)
-    yield classifier("both_of_last_output", ends, 4, "gaps", extra={"want": ["forward"]})
+    yield classifier("both_of_last_output", ends, 4, "gaps", **forward_only)
     constrained = rnn("SimpleRnn", ".constrainWeights(new NonNegativeConstraint())")
     yield tagger(False, "simple_constraints", constrained, steps_out(), phases=(None,))
     data = {"features": Data((T, 3)), "labels": Data((T, 3), "one_hot", axis=-1)}

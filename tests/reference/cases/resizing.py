@@ -36,13 +36,15 @@ def cases(old):
         layers = [convolution_1d(), resizing, convolution_1d(".kernelSize(2).stride(2)")]
         yield on_sequences(f"resizing/{name}_1d", old, layers)
 
+    padding = layer("ZeroPadding3DLayer", arguments="1, 0, 0, 1, 0, 0")
     in_space = {
-        "padding": (layer("ZeroPadding3DLayer", arguments="1, 0, 0, 1, 0, 0"), (1, 1, 2), (2, 2, 2)),
+        "padding": (padding, (1, 1, 2), (2, 2, 2)),
         "cropping": (layer(f"{_CROPPING}3D", arguments="1, 0, 0, 1, 2, 0"), (3, 3, 4), (2, 2, 2)),
         "upsampling": (layer("Upsampling3D", ".size(new int[] {2, 1, 3})"), (1, 2, 1), (2, 2, 3)),
     }
     for name, (resizing, size, result) in in_space.items():
-        yield on_volumes(f"resizing/{name}_3d", [convolution_3d(), resizing], size, flattened=(*result, 2))
+        layers = [convolution_3d(), resizing]
+        yield on_volumes(f"resizing/{name}_3d", layers, size, flattened=(*result, 2))
     last = ".dataFormat(Convolution3D.DataFormat.NDHWC)"
     layers = [convolution_3d(last), layer("Upsampling3D", last, arguments="2")]
     yield on_volumes("resizing/channels_last_3d", layers, size=(1, 1, 2), channels_last=True)

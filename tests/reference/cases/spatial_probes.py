@@ -75,7 +75,8 @@ def noise(old):
 
     def job(name, axes, *layers):
         tail = f".inputPreProcessor(1, new {reshaping[axes]})"
-        source = Case(name, activation("IDENTITY"), [dense(sizes=(1, 1)), *layers], tail).source(old)
+        case = Case(name, activation("IDENTITY"), [dense(sizes=(1, 1)), *layers], tail)
+        source = case.source(old)
         fields = {"kind": "train", "source": source, "want": ["forward", "training_activations"]}
         fields["params"] = np.full(4 if name == "convolution" else 2, 0.5)
         fields["batches"] = [{"features": np.full((COUNT // 4, 1), -2.0)}]
@@ -111,8 +112,6 @@ def wrong_numbers():
     shifted = convolution_1d(".weightNoise(new WeightNoise(new ConstantDistribution(0.1)))")
     extra = {"want": ["forward", "training_activations"]}
     yield on_sequences("weight_noise_1d", False, [shifted], extra=extra)
-    causal = convolution_1d(".kernelSize(3).stride(2)" + mode("Causal"))
-    yield on_sequences("causal_mask", False, [causal], "around", extra=extra)
 
 
 def failures():
