@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dl4py.config.layers import Layer, Vertex
+from dl4py.config.layers import Layer, Scored, Vertex
 from dl4py.config.mistakes import Mistakes
 from dl4py.config.spec import shown
 from dl4py.config.wiring import Wiring
 from dl4py.config.written import WrittenNetwork
 from dl4py.errors import suggest
+
+_LONGEST_CYCLE_SHOWN = 12
 
 
 class Entry(NamedTuple):
@@ -34,6 +36,8 @@ def connect(
         return None
     wiring = Wiring.by_name(network.inputs, layers, outputs, network.topological_order)
     _check_order(network, wiring, entries, mistakes)
+    if not network.outputs and len(mistakes.found) == mistakes_before:
+        _check_implied_outputs(entries, wiring)
     if len(mistakes.found) > mistakes_before:
         return None
     used = consumed.union(outputs, (getattr(entry.layer, "named_input", "") for entry in entries))
@@ -93,7 +97,9 @@ def _check_names(network: WrittenNetwork, entries: list[Entry], mistakes: Mistak
     for wanted, known, here in references:
         for name in wanted or ():
             if name not in known and not mistakes.is_full:
-                here.add(f"{name!r} is unknown; {suggest(name, known)}")
+                what = "does not belong here" if name in names else "is unknown"
+                written = (each for each in known if not each.endswith("-merge"))
+                here.add(f"{name!r} {what}; {suggest(name, written)}")
 
 
 def _check_order(
@@ -103,8 +109,42 @@ def _check_order(
     for index in wiring.order:
         if done.issuperset(wiring.sources[index]):
             done.add(wiring.position(index))
-    stuck = [entry for index, entry in enumerate(entries) if wiring.position(index) not in done]
+    stuck = [index for index in range(len(entries)) if wiring.position(index) not in done]
     if network.topological_order and (stuck or len(wiring.order) != len(entries)):
         mistakes.at("topologicalOrder").add("should name each layer once, after all of its inputs")
     elif stuck:
-        stuck[0].here.at("inputs").add("lead into a cycle; a layer cannot depend on its own output")
+        cycle = _cycle_among(stuck, wiring)
+        names = [entries[index].layer.name or "" for index in (*cycle, cycle[0])]
+        if len(names) > _LONGEST_CYCLE_SHOWN:
+            names[_LONGEST_CYCLE_SHOWN - 2 : -1] = ["..."]
+        here = entries[cycle[0]].here.at("inputs")
+        here.add(f"make a cycle, {' <- '.join(names)}; a layer cannot depend on its own output")
+
+
+def _cycle_among(stuck: list[int], wiring: Wiring) -> list[int]:
+    """Each of these layers waits for another, so going from one to the next comes full circle."""
+    by_position = {wiring.position(index): index for index in stuck}
+    visited: dict[int, int] = {}
+    index = stuck[0]
+    while index not in visited:
+        visited[index] = len(visited)
+        index = next(by_position[each] for each in wiring.sources[index] if each in by_position)
+    return list(visited)[visited[index] :]
+
+
+def _check_implied_outputs(entries: list[Entry], wiring: Wiring) -> None:
+    """A slip in the wiring would otherwise add an output, or take one away, in silence."""
+    scored = {index for index, entry in enumerate(entries) if isinstance(entry.layer, Scored)}
+    for index in sorted(scored.difference(wiring.outputs)):
+        layer, here, _ = entries[index]
+        here.add(
+            f"{layer.name!r} has a loss, but feeds another layer, so it is no output; "
+            "give that layer other `inputs`, or list the network's `outputs`"
+        )
+    for index in wiring.outputs if scored.intersection(wiring.outputs) else ():
+        layer, here, _ = entries[index]
+        if index not in scored:
+            here.add(
+                f"{layer.name!r} feeds no layer, and has no loss; "
+                "name it in a layer's `inputs`, or list the network's `outputs`"
+            )

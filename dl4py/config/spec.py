@@ -194,6 +194,12 @@ def explain(detail: ErrorDetails) -> str:
             return "is missing; add it"
         case "tuple_type":
             return f"should be a list, not {shown(detail['input'])}"
+        case "too_short":
+            return f"should list at least {detail['ctx']['min_length']}"
+        case "too_long":
+            return f"should list at most {detail['ctx']['max_length']}"
+        case "string_type" if isinstance(detail["input"], int | float):
+            return f"should be a string, not {detail['input']}; put it in quotes"
     wanted = detail["msg"].removeprefix("Input ").split(", unable")[0].split(", got")[0]
     return (
         f"{wanted.replace('a valid', 'a').replace('a int', 'an int')}, not {shown(detail['input'])}"

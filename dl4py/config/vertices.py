@@ -53,6 +53,8 @@ class Joining(Vertex):
         return _resized(known[0], [max(sizes) for sizes in zip(*known, strict=True)])
 
     def check(self, shapes: Shapes, mistakes: Mistakes) -> None:
+        if len(shapes) == 1:
+            mistakes.note(f"{self.type} {self.name!r} has only one input; list its `inputs`.")
         known = [shape for shape in shapes if shape]
         if len(set(map(len, known))) > 1 or any(
             self.sizes_clash(axis, set(sizes) - {ANY})

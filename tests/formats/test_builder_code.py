@@ -223,7 +223,8 @@ def test_settings_changed_after_list_are_an_error():
         " class B extends C { B() { A.n = 9; } }",
         "class A { int n = 3; void make(int n) { conf = NET; } }",
         "var n = 3\ndef make() = NET\nn = 9",
-        "val s = Array(3)\ndef grow() = { s(0) = 9 }\nif (big) grow()\nval n = s(0)\nval conf = NET",
+        "val s = Array(3)\ndef grow() = { s(0) = 9 }\nif (big) grow()\n"
+        "val n = s(0)\nval conf = NET",
         "val n = 3\nsize match { case Some(n) => NET }",
         "val n = 3\nsizes.map(n => NET)",
         "val n = 3\ndef f() = { val (n, m) = sizes()\nNET }",

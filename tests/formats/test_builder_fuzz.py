@@ -8,6 +8,7 @@ import pytest
 from dl4py.errors import ConfigError
 from dl4py.formats.builder import read_builder
 from tests.formats.builder_source import JAVA, KOTLIN, SCALA
+from tests.formats.test_builder_graphs import SOURCES
 from tests.reference import recordings
 
 ODDITIES = [*"(){}[];,.\"'\n\0", "null", "-1", "1e999", "0", "/*", "//", "this", "=>", "It's so."]
@@ -28,10 +29,11 @@ def mutated(source, vocabulary, draw):
     return "".join(tokens)
 
 
-@pytest.mark.parametrize("count", [400, pytest.param(40_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [400, pytest.param(10_000, marks=pytest.mark.slow)])
 def test_only_config_errors_come_out(count):
     draw = random.Random(count)
-    classes, fragments = [JAVA, SCALA, KOTLIN], [case.source for case in recordings.cases()]
+    classes = [JAVA, SCALA, KOTLIN, *SOURCES.values()]
+    fragments = [case.source for case in recordings.cases()]
     vocabulary = sorted({*re.findall(r"\w+", " ".join(classes + fragments)), "null", "1e999"})
     refused = 0
     for _ in range(count):

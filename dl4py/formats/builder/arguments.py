@@ -193,6 +193,8 @@ def fits(keys: Sequence[str], arguments: Sequence[Any]) -> bool:
 def _explain(doubt: Doubt) -> str:
     names = [need.name for need in doubt.needs]
     settle = f", or settle it with --value {names[0]}=..." if len(names) == 1 else ""
+    if doubt.what.endswith("()") and not names:
+        settle = ", or if it is in another file, append that file to this one"
     return (
         f"{doubt.what} may change the network, and cannot be followed; "
         f"write out the builder calls{settle}"

@@ -52,6 +52,10 @@ class Expressions:
         """The result of a call of one of the source's own functions; None if it is not followed."""
         raise NotImplementedError
 
+    def is_extension(self, name: str) -> bool:
+        """Whether the source adds a method of this name to builders."""
+        raise NotImplementedError
+
     def instantiate(self, step: Step) -> Instance | None:
         """An object of one of the source's own classes; None if it is not followed."""
         raise NotImplementedError
@@ -143,7 +147,11 @@ class Expressions:
             is_bare = node.head is None and link is node.links[0]
             is_field = isinstance(value, Scope) and link.arguments is None and value.find(link.name)
             is_own = is_bare or (isinstance(value, Scope) and not is_field)
-            if is_own and (result := self.follow(value, step)) is not None:
+            if builder := self._extended(step.name, self._this() if is_bare else value):
+                with_receiver = step._replace(arguments=(builder, *step.arguments))
+                if (result := self.follow(None, with_receiver)) is None:
+                    result = self._call(builder, "", step)
+            elif is_own and (result := self.follow(value, step)) is not None:
                 result = self._result(result, label, link.line)
             elif is_bare:
                 result = self._call_bare(step)
@@ -151,6 +159,14 @@ class Expressions:
                 result = self._call(value, owner.rpartition(".")[2], step)
             value = self._not_followed(value, step, label) if result is None else result
         return value
+
+    def _this(self) -> Any:
+        """What the calls in a block such as Kotlin's `apply` go to."""
+        receiver = self.scope.find("this")
+        return receiver and receiver.value
+
+    def _extended(self, method: str, target: Any) -> Builder | None:
+        return target if isinstance(target, Builder) and self.is_extension(method) else None
 
     def _call_bare(self, step: Step) -> Any:
         variable = self.scope.find(step.name)

@@ -107,6 +107,9 @@ class _Interpreter(Statements):
             self._too_long.add(function)
         return Unknown(()) if result is None else result
 
+    def is_extension(self, name: str) -> bool:
+        return any(function.extends_a_builder for function in self._homes.get(name, ()))
+
     def _owner(self, homes: dict[Function, Scope]) -> Scope | None:
         """The class, instance or function that a call without a receiver goes to, if it is sure."""
         places = set(homes.values())

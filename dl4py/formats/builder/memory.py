@@ -22,7 +22,6 @@ from dl4py.formats.builder.values import (
     now,
 )
 
-
 _LONGEST_HINT = 8
 
 

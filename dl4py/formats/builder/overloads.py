@@ -15,7 +15,8 @@ def choose(functions: Sequence[Function], arguments: tuple[Any, ...]) -> Functio
     """None unless exactly one fits best. Types are only looked at to tell several apart."""
     bound = {one: bind(one.parameters, arguments) for one in functions}
     fitting = {one: values for one, values in bound.items() if values is not None}
-    if len(fitting) > 1:
+    # An extension competes with the builder's own method of that name.
+    if len(fitting) > 1 or any(one.extends_a_builder for one in fitting):
         fitting = {one: values for one, values in fitting.items() if _has_the_types(values)}
     if len(fitting) > 1:
         fitting = {

@@ -89,6 +89,11 @@ class Settings(Arguments):
         name = made.type + ".Builder" * made.is_built
         block: dict[str, Any] = self.construct(name, found, made.arguments, made.line)
         methods = methods_of(Layer.members[kind])
+        if self.rules == "0.9" and kind == "BatchNormalization" and not made.is_built:
+            self.notes.append(
+                "DL4J 0.9 gives `new BatchNormalization()` a rate of 0; here it inherits the "
+                "network's updater, as its Builder does."
+            )
         for step in made.steps:
             is_unused = step.name in _LAYER_SETTINGS and step.name not in methods
             if is_unused or step.name in vocabulary.IGNORED_ON_LAYER:

@@ -166,6 +166,11 @@ class Function(Node):
     parameters: tuple[Parameter, ...]
     body: Node
 
+    @property
+    def extends_a_builder(self) -> bool:
+        """As Kotlin's `fun GraphBuilder.block()`, whose receiver is its first parameter."""
+        return bool(self.parameters) and self.parameters[0].name == "this"
+
 
 @dataclass(eq=False)
 class Lambda(Node):

@@ -1,20 +1,22 @@
 """ComputationGraph and its vertices."""
 
-from tests.conformance.excuses.terms import SCORES, TRAINING, unchecked
+from tests.conformance.excuses.terms import NEW, SCORES, TRAINING, unchecked
 
 LIMITS = {
-    # DL4J is wrong.
     "frozen_branch": unchecked("gradient", *TRAINING),
     "graph_pretraining": unchecked(*TRAINING),
-    "graph_truncation": unchecked(*TRAINING),
     "l2_normalize_gradient": unchecked("gradient", *TRAINING),
     "stacked_score": unchecked(*SCORES),
-    "unsaved_eps": unchecked("gradient", *TRAINING),
-    # The checker multiplies the mean gradient by the rows of the input, and not of the labels.
-    "stacked_rows": unchecked("gradient"),
+    # The case is read from its source instead.
+    "unsaved_eps": {},
 }
 
-UNCHECKED = {}
+UNCHECKED = {
+    "Settings of a network or layer/topologicalOrder": (
+        NEW,
+        "A builder cannot set it. A recorded graph whose file states another order agrees.",
+    ),
+}
 
 ELSEWHERE = {}
 

@@ -38,6 +38,23 @@ def cases(old):
 
 
 def other_jobs(old):
+    yield from _transfer_jobs(old)
+    if not old:
+        yield jobs.training("orders", _with_a_stored_order(), old)
+
+
+def _with_a_stored_order():
+    """Left to itself, DL4J would put a's parameters before b's."""
+    layers = [hidden("a", (4, 2), "in"), hidden("b", (4, 3), "in"), classifier(5, "a", "b")]
+    after = (
+        "\nconf.setTopologicalOrderStr("
+        'java.util.Arrays.asList("in", "b", "a", "out-merge", "out"));'
+        "\nconf.setTopologicalOrder(new int[] {0, 2, 1, 4, 3});"
+    )
+    return Graph("stored_order", updater(False, "Adam", 0.05) + TANH, layers, after=after)
+
+
+def _transfer_jobs(old):
     for name, (original, builder) in _transfers(old).items():
         is_graph = isinstance(original, Graph)
         net = "graph.ComputationGraph" if is_graph else "multilayer.MultiLayerNetwork"
@@ -66,8 +83,13 @@ def _transfers(old):
 
     start, graph_start = f"Builder(trained){tuned}", f"GraphBuilder(trained){tuned}"
     wider, regression = dense(TANH, (2, 4)), output(REGRESSION, (4, 3))
-    return {
-        "width": (listed(), f"{start}.setFeatureExtractor(0).nOutReplace(1, 6, WeightInit.XAVIER)"),
+    # 0.9.1's nOutReplace throws for a list of layers.
+    width = listed(), f"{start}.setFeatureExtractor(0).nOutReplace(1, 6, WeightInit.XAVIER)"
+    return ({} if old else {"width": width}) | {
+        "graph_width": (
+            graph(),
+            f'{graph_start}.setFeatureExtractor("a").nOutReplace("c", 6, WeightInit.XAVIER)',
+        ),
         "head": (
             listed(),
             f"{start}.setFeatureExtractor(1).removeOutputLayer()"
@@ -181,16 +203,17 @@ def _training(old):
     stack = add_layer("vae", vae(), "in"), classifier(2, "vae")
     pretraining = {"phases": ("vae", None, None), "extra": NOISE}
     yield case("pretraining", *stack, differs=("graph_pretraining",) * old, **pretraining)
-    if not old:
-        yield case(
-            "pretraining_after_merge",
-            hidden("left", (3, 2), "a"),
-            add_layer("vae", vae(), "left", "b"),
-            classifier(2, "vae"),
-            inputs=("a", "b"),
-            features=[Data((3,)), Data((2,))],
-            **pretraining,
-        )
+    # From the second minibatch on, 0.9.1 gives a decoder the bare gradient: SGD at a rate of 1.
+    yield case(
+        "pretraining_after_merge",
+        hidden("left", (3, 2), "a"),
+        add_layer("vae", vae(), "left", "b"),
+        classifier(2, "vae"),
+        inputs=("a", "b"),
+        features=[Data((3,)), Data((2,))],
+        settings=updater(old, "Sgd", 1.0) * old,
+        **pretraining,
+    )
     yield case(
         "frozen_trunk",
         add_layer("trunk", frozen(dense(sizes=(4, 3))), "in"),
@@ -217,7 +240,7 @@ def _training(old):
             features=Data((2, T), lengths=lengths),
             labels=Data((3, T), "one_hot", lengths=lengths),
             time_steps=(2, 3),
-            differs=("graph_truncation",) * bool(rate and not old),
+            differs=("truncated_gradient",) * bool(rate and not old),
         )
 
 
@@ -284,7 +307,7 @@ def _stacks(old):
         classifier(4, "stack"),
         features=[Data((4,))] * 2,
         labels=Data((3,), "one_hot", stacked=2),
-        differs=("stacked_score" if old else "stacked_rows",),
+        differs=("stacked_score",) * old,
         **pair,
     )
     yield case(

@@ -87,7 +87,14 @@ class Kotlin(Grammar):
                 case (syntax.Lambda(_, (variable,), body),) if counts := self._arguments(callee):
                     turns = syntax.Operation(line, "until", (syntax.Literal(line, 0), counts[0]))
                     return syntax.ForEach(line, variable, turns, body)
+        if self.calls(callee, "fold") and "return@fold" not in text(node):
+            return self.fold(node, callee, self._arguments(node))
         return self.on_chain(node)
+
+    def on_return(self, node: Parsed) -> Node:
+        if re.fullmatch("return@(forEach|repeat)", text(node)):
+            return syntax.Jump(self.line(node), "continue", self.lower(None))
+        return super().on_return(node)
 
     def _let(self, callee: Parsed, name: str, body: Node) -> Node:
         line, null = self.line(callee), self.lower(None)
@@ -150,6 +157,9 @@ class Kotlin(Grammar):
             for before, one, after in zip(listed, listed[1:], listed[2:], strict=False)
             if one and one.type == "parameter"
         )
+        receiver = next(iter(one for one in parts(node) if one.type != "modifiers"))
+        if receiver.type in _TYPES and text(receiver).endswith("Builder"):
+            parameters = (syntax.Parameter(self.line(node), "this"), *parameters)
         body = self.lower(part(node, "function_body", "block"))
         return syntax.Function(self.line(node), text(field(node, "name")), parameters, body)
 

@@ -3,6 +3,7 @@
 import importlib
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import ClassVar
 
 import tree_sitter
@@ -120,6 +121,25 @@ class Grammar:
                 items = syntax.Chain(line, head, tuple(links[:-1]))
                 return syntax.ForEach(line, variable, items, body)
         return syntax.Chain(line, head, tuple(links))
+
+    def calls(self, node: Parsed, method: str) -> bool:
+        """Whether `node` is `something.method(...)`."""
+        callee = parts(node)[0] if node.type == "call_expression" else None
+        return len(parts(callee)) == 2 and text(parts(callee)[1]) == method
+
+    def fold(self, node: Parsed, call: Parsed, last: tuple[Node, ...]) -> Node:
+        """The loop that `items.fold(start) { result, item -> ... }` stands for."""
+        line = self.line(node)
+        match self.link(call), last:
+            case (items, syntax.Link(_, _, (start,))), (syntax.Lambda(_, (result, item), body),):
+                # No name in a program has a space, so this one hides none of them.
+                so_far = syntax.Name(line, "result of fold")
+                turn = (replace(result, value=so_far), syntax.Assign(line, so_far, body))
+                loop = syntax.ForEach(line, item, self.lower(items), syntax.Block(line, turn))
+                return syntax.Block(
+                    line, (syntax.Declare(line, so_far.name, "", start), loop, so_far)
+                )
+        return syntax.Opaque(line, "this fold", (self.lower(call), *last))
 
     def closure(self, node: Parsed, names: Iterable[str], body: Node) -> Node:
         line = self.line(node)

@@ -51,6 +51,8 @@ class Scala(Grammar):
         """`break` and `breakable` are methods in Scala."""
         callee = field(node, "function") or node
         name = text(field(callee, "field") or callee) if callee.type in _NAMES else ""
+        if callee is not node and self.calls(callee, "foldLeft"):
+            return self.fold(node, callee, self._arguments(field(node, "arguments")))
         if name == "break":
             kind = "escape" if self._breakables else "break"
             return syntax.Jump(self.line(node), kind, self.lower(None))
