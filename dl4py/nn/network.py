@@ -1,6 +1,6 @@
 """A DL4J network as an ordinary torch module."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -36,6 +36,8 @@ class Network(nn.Module):
         self._plain_input = _plain_input(config)
         self.rnn_state: dict[str, Tensor] = {}
         """What the recurrent layers remember between calls of `rnn_time_step`."""
+        self.input_watchers: list[Callable[[Tensor], None]] = []
+        """Each is shown the first input of every pass. A hook would miss `loss` and its like."""
         self.register_load_state_dict_post_hook(_count_as_pretrained)
         self.to(torch.float64 if config.data_type == "DOUBLE" else torch.float32).train()
 
@@ -44,7 +46,11 @@ class Network(nn.Module):
 
         `mask` is [N, T], and 0 where a sequence is padding; several inputs take one each.
         """
-        if mask is None and not others and x.shape[1:] == self._plain_input:
+        if (
+            mask is None
+            and not (others or self.input_watchers)
+            and x.shape[1:] == self._plain_input
+        ):
             for layer in self.layers:
                 x = layer(x)
             return x
@@ -114,7 +120,10 @@ class Network(nn.Module):
     def _flow(
         self, inputs: Sequence[Tensor], masks: Masks, state: dict[str, Tensor] | None = None
     ) -> Flow:
-        return Flow(self._route, list(self.layers), inputs, masks, state)
+        flow = Flow(self._route, list(self.layers), inputs, masks, state)
+        for watch in self.input_watchers:
+            watch(inputs[0])
+        return flow
 
     def _as_tensors(self, arrays: Any, count: int | None = None) -> Any:
         """`count` is how many there should be, where one may stand alone."""

@@ -17,6 +17,7 @@ from torch.nn import functional as F
 # oneDNN takes longer to set up than MKL does, which pays off from this many multiplications.
 ONEDNN_FROM = 2_000_000
 _NARROW = range(5, 16)
+_FEW_ROWS = range(4, 33)
 
 _is_tuned = ContextVar("is_tuned", default=False)
 
@@ -58,19 +59,41 @@ def _is_plain(x: Tensor, weight: Tensor) -> bool:
     return x.ndim == 2 and x.is_cpu and is_float
 
 
+def add_product(target: Tensor, left: Tensor, right: Tensor, factor: float) -> None:
+    """target += factor · left·right"""
+    if _is_plain(left, right) and _suits_onednn(*left.shape, right.shape[1]):
+        target.add_(_linear(left, right.T), alpha=factor)
+    else:
+        target.addmm_(left, right, alpha=factor)
+
+
+def _suits_onednn(rows: int, depth: int, columns: int) -> bool:
+    return PREFERS_ONEDNN and min(rows, columns) > 1 and rows * depth * columns >= ONEDNN_FROM
+
+
 def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     (rows, depth), columns = x.shape, weight.shape[0]
+    # Both libraries repack the second factor, which with few rows takes as long as the product.
+    if rows in _FEW_ROWS and min(depth, columns) >= 4 * rows and weight.is_contiguous():
+        return _plus(_product(weight, x).T, bias)
     # MKL gives a narrow result one thread and a poor kernel. Halved, it gets two and a good one.
-    if columns in _NARROW and depth >= 128 and rows >= 32 and not rows % 2 and x.is_contiguous():
-        halves = torch.bmm(weight.expand(2, -1, -1), x.view(2, -1, depth).mT).mT
-        result = x.new_empty(rows, columns)
-        torch.add(halves, 0 if bias is None else bias, out=result.view(2, -1, columns))
-        return result
-    if rows in _NARROW and columns >= 512 and depth >= 32 and not depth % 2 and bias is None:
-        return torch.bmm(x.T.unflatten(0, (2, -1)).mT, weight.T.unflatten(0, (2, -1))).sum(0)
-    if PREFERS_ONEDNN and min(rows, columns) >= 16 and rows * depth * columns >= ONEDNN_FROM:
+    is_narrow = columns in _NARROW and depth >= 128 and rows >= 32 and not rows % 2
+    if is_narrow and x.is_contiguous() and not _suits_onednn(rows, depth, columns):
+        halves = torch.bmm(weight.expand(2, -1, -1), x.view(2, -1, depth).mT)
+        return _plus(halves.mT, bias).view(rows, columns)
+    return _product(x, weight, bias)
+
+
+def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if _suits_onednn(*x.shape, weight.shape[0]):
         return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
     return F.linear(x, weight, bias)
+
+
+def _plus(transposed: Tensor, bias: Tensor | None) -> Tensor:
+    """The sum, in rows again."""
+    result = transposed.new_empty(transposed.shape)
+    return result.copy_(transposed) if bias is None else torch.add(transposed, bias, out=result)
 
 
 class _Linear(torch.autograd.Function):

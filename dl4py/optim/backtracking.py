@@ -21,17 +21,17 @@ def backtrack(
     score_at: Callable[[float], float],
     start_score: float,
     slope: float,
-    relative_size: float,
+    is_within: Callable[[float], bool],
     most_trials: int,
 ) -> Trial:
     """The step length to take and the score there; a length of 0 if no trial helped.
 
-    `relative_size` is that of the whole step against the parameters, where it is largest.
+    `is_within` tells whether the whole step moves every parameter by less than a share of its size.
     """
     standing_still = best = previous = Trial(0.0, start_score)
     length = 1.0
     for _ in range(most_trials):
-        if length * relative_size < SMALLEST_RELATIVE_STEP:
+        if is_within(SMALLEST_RELATIVE_STEP / length):
             return standing_still
         trial = Trial(length, score_at(length))
         if trial.score <= start_score + SUFFICIENT_DECREASE * length * slope:

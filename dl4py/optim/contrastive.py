@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from dl4py.nn import RBM
-from dl4py.nn.products import linear
+from dl4py.nn.products import add_product, linear
 from dl4py.optim.batch import Batch
 from dl4py.optim.objective import Objective
 from dl4py.optim.replaying import Carried, Replayer
@@ -24,33 +24,53 @@ class ContrastiveDivergence:
         self.rbm = rbm
         self.objective = objective
         self.descent = objective.descent
-        self._gradients = Replayer(self._find_gradients)
-        objective.replayers.append(self._gradients)
+        self._gradients = objective.replayer(self._find_gradients)
+        self._step = objective.replayer(self._take_step)
 
     def updates(self, batch: Batch) -> Iterator[Tensor | None]:
-        descent, team, rows = self.descent, self.objective.team, self.objective.rows(batch)
+        descent, objective, rows = self.descent, self.objective, self.objective.rows(batch)
         for _ in range(descent.config.iterations):
-            is_scored = descent.state.iteration % SCORE_EVERY == 0
-            score = self.objective.score(batch) if is_scored else None
-            descent.step(team.average(self._gradients_on(batch, rows)), rows)
+            score = objective.score(batch) if descent.state.iteration % SCORE_EVERY == 0 else None
+            if objective.is_steady:
+                self._with_chains(self._step, batch, rows)
+            else:
+                gradients = objective.team.average(self._with_chains(self._gradients, batch, rows))
+                descent.subtract_updates(gradients, rows, descent.parameters)
+            descent.finish_iteration()
             yield score
 
-    def _gradients_on(self, batch: Batch, rows: int) -> Sequence[Tensor]:
+    def _with_chains(self, replayer: Replayer, batch: Batch, rows: int) -> Sequence[Tensor]:
         if self.rbm.config.chain != "PERSISTENT":
-            return self._gradients(batch, rows)
+            return replayer(batch, rows)
         chains, rank = self.descent.state.memory.setdefault("chains", {}), self.objective.team.rank
         carried = {"chain": chains[rank].to(batch.x)} if rank in chains else {}
-        gradients = self._gradients(batch, rows, carried)
+        results = replayer(batch, rows, carried)
         chains[rank] = carried["chain"]
-        return gradients
+        return results
 
     def _find_gradients(self, batch: Batch, rows: int, carried: Carried | None) -> list[Tensor]:
-        dropout = self.rbm.dropout
-        return self.gradients(dropout(batch.x) if dropout else batch.x, carried)
+        return self.gradients(batch.x, carried)
+
+    def _take_step(self, batch: Batch, rows: int, carried: Carried | None) -> list[Tensor]:
+        descent, rates = self.descent, self.descent.plain_rates(rows)
+        if rates is None or torch.is_autocast_enabled(batch.x.device.type):
+            descent.subtract_updates(self.gradients(batch.x, carried), rows, descent.parameters)
+            return []
+        # The gradient is as large as the weights, and need not be written down.
+        factors = self._factors(batch.x, carried)
+        for w, rate, (left, right) in zip(descent.parameters, rates, factors, strict=True):
+            add_product(w.view(len(left), -1), left, right, -rate)
+        return []
 
     @torch.no_grad()
     def gradients(self, data: Tensor, carried: Carried | None = None) -> list[Tensor]:
         """The estimated gradient of the negative log-likelihood: weight, bias, visible bias."""
+        pairs = zip(self.descent.parameters, self._factors(data, carried), strict=True)
+        return [linear(left, right.T).view_as(w).to(w.dtype) for w, (left, right) in pairs]
+
+    def _factors(self, data: Tensor, carried: Carried | None) -> list[tuple[Tensor, Tensor]]:
+        """For each parameter, two matrices whose product is its gradient."""
+        data = self.rbm.dropout(data) if self.rbm.dropout else data
         data_hidden, start = self._hidden_and_start(data, carried)
         model, model_hidden = self._run_chain(start, carried)
         if self.rbm.config.sparsity:
@@ -58,12 +78,11 @@ class ContrastiveDivergence:
 
         # Stacking the two phases makes their outer products one product.
         total = self.objective.team.rows(data) if self.descent.takes_sums else 1
-        shares = data.new_full((len(data) + len(model), 1), total / len(model))
-        shares[: len(data)] = -total / len(data)
-        visible = torch.cat([data, model])
-        hidden = torch.cat([data_hidden, model_hidden]).mul_(shares)
-        gradients = [linear(hidden.T, visible.T), hidden.sum(0), (shares.T @ visible)[0]]
-        return [gradient.to(self.rbm.weight.dtype) for gradient in gradients]
+        counts = (-len(data), len(model))
+        shares = torch.cat([data.new_full((1, abs(n)), total / n) for n in counts], 1)
+        visible = torch.cat([data.to(model.dtype), model])
+        hidden = torch.cat([data_hidden, model_hidden]).mul_(shares.T)
+        return [(hidden.T, visible), (torch.ones_like(shares), hidden), (shares, visible)]
 
     def _hidden_and_start(self, data: Tensor, carried: Carried | None) -> tuple[Tensor, Tensor]:
         """The hidden means given the data, and the hidden state that the chain starts from."""

@@ -12,6 +12,7 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import chain, groupby
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 from dl4py.config.layers import Output
@@ -96,6 +97,17 @@ class Descent:
         rates = (float(learner.group["lr"]) for learner in self.learners)
         return (*rates, *(slot.data_ptr() for slot in slots))
 
+    def plain_rates(self, rows: int) -> list[float] | None:
+        """Each parameter's update over its gradient, if it is no more than such a multiple."""
+        learners = self.learners
+        has_penalty = any(each.l1 or each.squares for each in learners)
+        if has_penalty or self._normalizes or any(each.updater.slots for each in learners):
+            return None
+        return [self._scale(rows) * learner.group["lr"] for learner in learners]
+
+    def _scale(self, rows: int) -> float:
+        return 1 / rows if self.config.dl4j == "0.9" and self.config.mini_batch else 1.0
+
     def score(self, mean_loss: Tensor, rows: int) -> Tensor:
         """DL4J's score: the loss plus l1·|w| + ½·(l2 + decay)·w²."""
         is_old = self.config.dl4j == "0.9"
@@ -103,8 +115,8 @@ class Descent:
         share = 1 / rows if is_old else 1.0
         for learner in self.learners:
             if learner.squares:
-                flat = learner.parameter.detach().flatten()
-                score = score.add(flat.dot(flat), alpha=share * learner.squares / 2)
+                norm = torch.linalg.vector_norm(learner.parameter.detach())
+                score = score.addcmul(norm, norm, value=share * learner.squares / 2)
         for learner in (*self.learners, *self._scored_by_l1):
             if learner.l1:
                 score = score.add(learner.parameter.detach().abs().sum(), alpha=share * learner.l1)
@@ -155,12 +167,10 @@ class Descent:
                 learner.group["lr"] = scheduled
         rate, l1, l2 = first.group["lr"], first.l1, first.l2
         decay = first.decay.coeff * (rate if first.decay.apply_lr else 1.0) if first.decay else 0.0
-        l2_in_kernel = 0.0
+        scale, l2_in_kernel = self._scale(rows), 0.0
         if self.config.dl4j == "0.9":
-            scale = 1 / rows if self.config.mini_batch else 1.0
             _add_penalty(targets, cohort, -scale * l1, -scale * l2 - decay)
         else:
-            scale = 1.0
             if cohort.kernel and targets[0] is first.parameter and not decay:
                 l2_in_kernel = l2
             _add_penalty(gradients, cohort, l1, l2 - l2_in_kernel)

@@ -1,7 +1,7 @@
 """The solvers that search along a direction: line gradient descent, conjugate gradient, L-BFGS.
 
-As in DL4J's BaseOptimizer, the updater runs first, and its finished update u stands in for the
-gradient. The score reported is the one after the step.
+As in DL4J's BaseOptimizer, the updater runs first, and the change that it proposes stands in for
+the negative gradient. The score reported is the one after the step.
 """
 
 from collections.abc import Iterator
@@ -22,68 +22,70 @@ class LineGradientDescent:
         self.objective = objective
         self.descent = objective.descent
 
-    def first_direction(self, update: Tensor) -> Tensor:
-        return update
+    def first_direction(self, proposal: Tensor) -> Tensor:
+        return proposal
 
-    def next_direction(self, direction: Tensor, step: Tensor, old: Tensor, new: Tensor) -> Tensor:
-        """Given the last direction, the step taken along it, and the updates before and after."""
+    def next_direction(self, direction: Tensor, length: float, old: Tensor, new: Tensor) -> Tensor:
+        """Given the last direction, how far the step went, and the proposals before and after."""
         return new
 
     @property
     def looks_back(self) -> bool:
-        """Whether the update computed after a minibatch's last step affects anything."""
+        """Whether the proposal computed after a minibatch's last step affects anything."""
         return self.descent.has_memory
 
     def updates(self, batch: Batch) -> Iterator[Tensor]:
         descent = self.descent
-        score, update = self._score_and_update(batch)
-        direction = self.first_direction(update)
+        score, proposal = self._score_and_proposal(batch)
+        direction = self.first_direction(proposal)
         for remaining in reversed(range(descent.config.iterations)):
             old_score = score
-            length, score = self._search(batch, score, update, direction)
+            length, score = self._search(batch, score, proposal, direction)
             if remaining or self.looks_back:
-                old_update = update
-                score, update = self._score_and_update(batch)
-                direction = self.next_direction(direction, -length * direction, old_update, update)
+                old_proposal = proposal
+                score, proposal = self._score_and_proposal(batch)
+                direction = self.next_direction(direction, length, old_proposal, proposal)
                 descent.apply_score_policy(old_score, score)
             descent.finish_iteration()
             yield torch.tensor(score, dtype=torch.float64)
 
-    def _score_and_update(self, batch: Batch) -> tuple[float, Tensor]:
+    def _score_and_proposal(self, batch: Batch) -> tuple[float, Tensor]:
         score, gradients = self.objective.score_and_gradients(batch)
-        negated = gradients[0].new_zeros(sum(gradient.numel() for gradient in gradients))
-        self.descent.subtract_updates(
-            gradients, self.objective.rows(batch), views(negated, gradients)
-        )
-        return float(score), negated.neg_()
+        proposal = gradients[0].new_zeros(sum(gradient.numel() for gradient in gradients))
+        rows = self.objective.rows(batch)
+        self.descent.subtract_updates(gradients, rows, views(proposal, gradients))
+        return float(score), proposal
 
     def _search(
-        self, batch: Batch, score: float, update: Tensor, direction: Tensor
+        self, batch: Batch, score: float, proposal: Tensor, direction: Tensor
     ) -> tuple[float, float]:
-        """Move the parameters against `direction`; return how far, and the score there."""
+        """Move the parameters along `direction`; return how far, and the score there."""
         parameters = self.descent.parameters
-        start = flatten(parameters)
-        relative_size = float(start.abs().clamp_(min=1).reciprocal_().mul_(update).abs_().max())
-
-        tried = [0.0]
+        start, tried = flatten(parameters), [0.0]
 
         def score_at(length: float) -> float:
             tried.append(length)
-            move(parameters, start, direction, -length)
+            move(parameters, start, direction, length)
             return float(self.objective.score(batch))
 
+        def is_within(share: float) -> bool:
+            # The output's bias is small, and nearly always settles it.
+            pairs = list(zip(views(proposal, parameters), views(start, parameters), strict=True))
+            return all(
+                (step.abs() < share * w.abs().clamp_(min=1)).all() for step, w in pairs[::-1]
+            )
+
         most_trials = self.descent.config.max_num_line_search_iterations
-        slope = -float(direction.dot(update))
-        found = backtrack(score_at, score, slope, relative_size, most_trials)
+        found = backtrack(score_at, score, -float(direction.dot(proposal)), is_within, most_trials)
         if found.length != tried[-1]:
-            move(parameters, start, direction, -found.length)
+            move(parameters, start, direction, found.length)
         return found
 
 
 class ConjugateGradient(LineGradientDescent):
     """Polak and Ribière's directions, restarted on each minibatch and whenever they go uphill."""
 
-    def next_direction(self, direction: Tensor, step: Tensor, old: Tensor, new: Tensor) -> Tensor:
+    def next_direction(self, direction: Tensor, length: float, old: Tensor, new: Tensor) -> Tensor:
         conjugate = new + ((new - old).dot(new) / old.dot(old)).clamp(min=0) * direction
         return conjugate if conjugate.dot(new) > 0 else new
 
@@ -99,12 +101,12 @@ class LBFGS(LineGradientDescent):
 
     @property
     def _pairs(self) -> list[list[Tensor]]:
-        """The latest changes in the parameters and in the update, oldest first."""
+        """The latest changes in the parameters and in the gradient, oldest first."""
         return self.descent.state.memory.setdefault("pairs", [])
 
-    def first_direction(self, update: Tensor) -> Tensor:
-        pairs = [(step.to(update), change.to(update)) for step, change in self._pairs]
-        direction, shares = update.clone(), []
+    def first_direction(self, proposal: Tensor) -> Tensor:
+        pairs = [(step.to(proposal), change.to(proposal)) for step, change in self._pairs]
+        direction, shares = proposal.clone(), []
         for step, change in reversed(pairs):
             shares.append(step.dot(direction) / step.dot(change))
             direction -= shares[-1] * change
@@ -114,8 +116,8 @@ class LBFGS(LineGradientDescent):
             direction += (share - change.dot(direction) / step.dot(change)) * step
         return direction
 
-    def next_direction(self, direction: Tensor, step: Tensor, old: Tensor, new: Tensor) -> Tensor:
-        change = new - old
+    def next_direction(self, direction: Tensor, length: float, old: Tensor, new: Tensor) -> Tensor:
+        step, change = length * direction, old - new
         if step.dot(change) > 0:
             self._pairs.append([step, change])
             del self._pairs[: -self.PAIRS_KEPT]

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from dl4py.optim.batch import Batch
 from dl4py.optim.descent import Descent
-from dl4py.optim.replaying import Carried, Replayer
+from dl4py.optim.replaying import Carried, Pass, Replayer
 from dl4py.optim.team import Team
 
 
@@ -34,11 +34,16 @@ class Objective:
         """The recurrent state that each pass starts from."""
         self.reached: Carried | None = None
         """That in which the last pass with gradients ended."""
-        self._steadiness: Hashable = None
-        self._score = Replayer(self._find_score)
-        self._gradients = Replayer(self._find_score_and_gradients)
-        self._step = Replayer(self._take_step)
-        self.replayers = [self._gradients, self._score]
+        self.is_steady = False
+        """Whether every update is the same work, so that a recording can hold all of it."""
+        self.replayers: list[Replayer] = []
+        self._score = self.replayer(self._find_score)
+        self._gradients = self.replayer(self._find_score_and_gradients)
+        self._step = self.replayer(self._take_step)
+
+    def replayer(self, function: Pass) -> Replayer:
+        self.replayers.append(Replayer(function))
+        return self.replayers[-1]
 
     @property
     def may_be_random(self) -> bool:
@@ -48,10 +53,10 @@ class Objective:
     def refresh(self, circumstances: Hashable) -> None:
         """Take in whatever has changed since the last updates."""
         self.descent.regroup()
-        self._steadiness = self.descent.steadiness if type(self.team) is Team else None
-        self._step.check(circumstances and (circumstances, self._steadiness))
+        steadiness = self.descent.steadiness if type(self.team) is Team else None
+        self.is_steady = steadiness is not None
         for replayer in self.replayers:
-            replayer.check(circumstances)
+            replayer.check(circumstances and (circumstances, steadiness))
 
     def rows(self, batch: Batch) -> int:
         return self.team.rows(batch.first)
@@ -73,7 +78,7 @@ class Objective:
     def step(self, batch: Batch) -> Tensor:
         """Subtract one update, and return the score before it."""
         rows = self.rows(batch)
-        if self._steadiness is None:
+        if not self.is_steady:
             score, gradients = self.score_and_gradients(batch)
             self.descent.subtract_updates(gradients, rows, self.descent.parameters)
             return score

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -64,7 +65,8 @@ class Phase:
     ) -> list[float | None]:
         """Update on each minibatch in turn, and return the score of each update that has one."""
         first = self.state.iteration
-        with borrowed_generator(self.net.device), self.active(), _for_speed(self.net.device):
+        _keep_freed_memory()
+        with borrowed_generator(self.net.device), self.active(), torch.no_grad(), tuned_products():
             self.objective.refresh(circumstances_of(self.net))
             numbers = _as_numbers(islice(self._updates(batches), most_updates))
         for iteration, number in enumerate(numbers, first):
@@ -95,13 +97,10 @@ class Phase:
         )
 
 
-@contextmanager
-def _for_speed(device: torch.device) -> Iterator[None]:
-    """Autocast's cache is off, or it would serve the weights as they were before an update."""
-    is_mixed = torch.is_autocast_enabled(device.type)
-    mixed = torch.autocast(device.type, cache_enabled=False) if is_mixed else nullcontext()
-    with torch.no_grad(), tuned_products(), mixed:
-        yield
+@cache
+def _keep_freed_memory() -> None:
+    """Freeing a large block makes glibc keep smaller ones, where it would map each anew."""
+    torch.empty(31 * 2**20, dtype=torch.uint8, device="cpu")
 
 
 def _as_numbers(scores: Iterator[Tensor | None]) -> list[float | None]:

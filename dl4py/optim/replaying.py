@@ -36,7 +36,7 @@ class Replayer:
     """Calls `function`. The tensors that come back are only good until the next call."""
 
     def __init__(self, function: Pass) -> None:
-        self.function = function
+        self._function = function
         self._forget(None)
 
     def _forget(self, circumstances: Hashable) -> None:
@@ -47,6 +47,13 @@ class Replayer:
         self._in_place: tuple[Batch, int, Recording] | None = None
         self.may_be_random = True
 
+    def _run(self, batch: Batch, rows: int, carried: Carried | None) -> Sequence[Tensor]:
+        """Autocast's copies of the weights last one pass, and a recording must make them."""
+        torch.clear_autocast_cache()
+        results = self._function(batch, rows, carried)
+        torch.clear_autocast_cache()
+        return results
+
     def check(self, circumstances: Hashable) -> None:
         """Drop the recordings if anything that they took for granted has changed."""
         if circumstances != self._circumstances:
@@ -54,7 +61,7 @@ class Replayer:
 
     def __call__(self, batch: Batch, rows: int, carried: Carried | None = None) -> Sequence[Tensor]:
         if self._circumstances is None:
-            return self.function(batch, rows, carried)
+            return self._run(batch, rows, carried)
         known = self._in_place
         if known and known[0] is batch and known[1] == rows and carried is None:
             return self._replay(known[2], batch, rows, carried)
@@ -82,7 +89,7 @@ class Replayer:
             recording.program.run()
         except (IndexError, RuntimeError):
             # The pass itself knows how to word what is wrong with this batch.
-            return self.function(batch, rows, carried)
+            return self._run(batch, rows, carried)
         if carried is not None:
             carried.update({name: each.clone() for name, each in recording.carried.items()})
         return recording.results
@@ -97,11 +104,11 @@ class Replayer:
         has_room = len(self.recordings) < MOST_RECORDINGS and self._bytes < ALL_RECORDINGS
         if key not in self._seen or key in self.recordings or not has_room:
             self._seen.add(key)
-            return self.function(batch, rows, carried)
+            return self._run(batch, rows, carried)
 
         inputs = [*batch.tensors(), *(carried or {}).values()]
         with Recorder(LARGEST_RECORDING) as recorder:
-            results = self.function(batch, rows, carried)
+            results = self._run(batch, rows, carried)
         self.recordings[key] = None
         if recorder.operations is None:
             return results

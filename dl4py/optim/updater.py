@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from dl4py.errors import ConfigError
 from dl4py.nn import Network
@@ -34,8 +34,8 @@ class Updater(torch.optim.Optimizer):
         super().__init__([learner.group for learner in self.descent.learners], {})
         self._forward_pass = _RowCounter()
         if self.descent.takes_sums:
-            hook = net.layers[0].activation.register_forward_pre_hook(self._forward_pass)
-            weakref.finalize(self, hook.remove)
+            net.input_watchers.append(self._forward_pass)
+            weakref.finalize(self, net.input_watchers.remove, self._forward_pass)
 
     def step(  # type: ignore[override]
         self, closure: Callable[[], Tensor] | None = None, *, batch_size: int | None = None
@@ -86,10 +86,10 @@ class Updater(torch.optim.Optimizer):
 
 
 class _RowCounter:
-    """A forward hook that notes the size of the last batch to be differentiated."""
+    """Notes the size of the last batch to be differentiated."""
 
     rows = 0
 
-    def __call__(self, module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+    def __call__(self, x: Tensor) -> None:
         if torch.is_grad_enabled():
-            self.rows = inputs[0].shape[0]
+            self.rows = x.shape[0]

@@ -54,6 +54,7 @@ NETWORKS = {
     "autoencoder": classifier("AutoEncoder"),
     "variational": classifier("VariationalAutoencoder"),
     "contrastive divergence": classifier("RBM"),
+    "straight into the weights": rbm(updater="Sgd"),
     "persistent chains": rbm(chain="PERSISTENT", k=2),
     "rectified units": rbm(hiddenUnit="RECTIFIED", sparsity=0.1),
     "softmax units": rbm(hiddenUnit="SOFTMAX"),
@@ -81,5 +82,5 @@ def train(net):
 
 
 def programs_of(phase):
-    replayers = (*phase.objective.replayers, phase.objective._step)
+    replayers = phase.objective.replayers
     return [kept.program for each in replayers for kept in each.recordings.values() if kept]

@@ -5,6 +5,7 @@ import torch
 import dl4py
 from dl4py.optim.backtracking import backtrack
 from tests.networks import blobs, classifier, fitted
+from tests.optim.gallery import on_sequences
 
 
 def linear_regression(**settings):
@@ -28,13 +29,13 @@ def test_backtracking_on_a_narrow_valley():
         x, y = 1 - length * step
         return (x**2 + 100 * y**2) / 2
 
-    found = backtrack(score_at, 50.5, -step @ step, 1.0, 5)
+    found = backtrack(score_at, 50.5, -step @ step, lambda share: False, 5)
     assert tried == pytest.approx([1, 0.1, 0.019978], abs=1e-6)
     assert 1 - found.length * step == pytest.approx([0.994007, 0.400662], abs=1e-6)
 
 
 def test_a_line_search_that_finds_nothing_stays_put():
-    assert backtrack(lambda length: float("nan"), 1.0, -1.0, 1.0, 5) == (0, 1.0)
+    assert backtrack(lambda length: float("nan"), 1.0, -1.0, lambda share: False, 5) == (0, 1.0)
 
 
 def test_better_directions_get_nearer_to_the_least_squares_optimum():
@@ -94,9 +95,12 @@ def own_loop(net, updater, batches):
 
 
 @pytest.mark.parametrize("rules", ["0.9", "1.0"])
-def test_the_updater_in_your_own_loop_equals_fit_and_resumes(rules):
-    network = classifier(dl4j=rules, learningRate=0.02, l2=0.01, regularization=True)
+@pytest.mark.parametrize("shape", [(6,), (2, 3)], ids=["rows", "sequences"])
+def test_the_updater_in_your_own_loop_equals_fit_and_resumes(rules, shape):
+    network = classifier() if shape == (6,) else on_sequences("GravesLSTM")
+    network |= {"dl4j": rules, "learningRate": 0.02, "l2": 0.01, "regularization": True}
     x, y = blobs()
+    x = x.view(-1, *shape)
     batches = list(zip(x.split(50), y.split(50), strict=True))
     net = dl4py.translate(network)
     updater = dl4py.Updater(net)
@@ -108,7 +112,7 @@ def test_the_updater_in_your_own_loop_equals_fit_and_resumes(rules):
     second.load_state_dict(updater.state_dict())
     own_loop(resumed, second, batches)
 
-    expected, _ = fitted(network, epochs=2, batch_size=50, shuffle=False)
+    expected, _ = fitted(network, x, y, epochs=2, batch_size=50, shuffle=False)
     torch.testing.assert_close(resumed.flat_params(), expected.flat_params())
 
 
