@@ -80,7 +80,7 @@ def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     is_narrow = columns in _NARROW and depth >= 128 and rows >= 32 and not rows % 2
     if is_narrow and x.is_contiguous() and not _suits_onednn(rows, depth, columns):
         halves = torch.bmm(weight.expand(2, -1, -1), x.view(2, -1, depth).mT)
-        return _plus(halves.mT, bias).view(rows, columns)
+        return _plus(halves.mT, bias)
     return _product(x, weight, bias)
 
 
@@ -90,10 +90,11 @@ def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return F.linear(x, weight, bias)
 
 
-def _plus(transposed: Tensor, bias: Tensor | None) -> Tensor:
-    """The sum, in rows again."""
-    result = transposed.new_empty(transposed.shape)
-    return result.copy_(transposed) if bias is None else torch.add(transposed, bias, out=result)
+def _plus(parts: Tensor, bias: Tensor | None) -> Tensor:
+    """The sum as one contiguous matrix. A view of one could not be overwritten by an activation."""
+    result = parts.new_empty(parts.shape[:-1].numel(), parts.shape[-1])
+    torch.add(parts, 0 if bias is None else bias, out=result.view(parts.shape))
+    return result
 
 
 class _Linear(torch.autograd.Function):

@@ -38,8 +38,8 @@ def test_a_product_and_its_gradients(rows, depth, columns, has_bias):
     single = [torch.randn(shape, requires_grad=True) for shape in shapes]
     double = [each.detach().double().requires_grad_() for each in single]
     with products.tuned_products():
-        ours = products.linear(*single)
-    exact, upstream = F.linear(*double), torch.randn(rows, columns)
+        ours = products.linear(*single).mul_(2)
+    exact, upstream = 2 * F.linear(*double), torch.randn(rows, columns)
     ours.backward(upstream)
     exact.backward(upstream.double())
     assert ours.is_contiguous()
