@@ -3,7 +3,7 @@
 import difflib
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -31,13 +31,13 @@ def notice(message: str) -> None:
 
 
 @contextmanager
-def each_notice_once() -> Iterator[None]:
-    """A command may read one file several times."""
+def each_notice_once(gist: Callable[[str], str] = str) -> Iterator[None]:
+    """A command may read one file several times. Notices with the same `gist` count as one."""
     said: set[str] = set()
 
     def is_new(record: logging.LogRecord) -> bool:
-        was_said = record.msg in said
-        said.add(record.msg)
+        was_said = gist(record.msg) in said
+        said.add(gist(record.msg))
         return not was_said
 
     logger = logging.getLogger("dl4py")

@@ -12,8 +12,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from dl4py.config import Mistakes
 from dl4py.data.coding import decode, encode, reconstruction_error
-from dl4py.data.preparation import fit_preprocessing, prepare_features
+from dl4py.data.preparation import prepare_features
 from dl4py.data.rows import from_arrays
+from dl4py.data.scaling import fit_preprocessing
 from dl4py.data.settings import Feeding, Normalize
 from dl4py.nn.lone_rbm import RBM
 from dl4py.optim.layerwise import RANGE_TOLERANCE

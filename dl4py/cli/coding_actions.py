@@ -5,7 +5,6 @@ import io
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -14,12 +13,13 @@ import torch
 from torch import Tensor
 
 from dl4py.data import coding, sampling
+from dl4py.data.known import known_data_set
 from dl4py.data.normalizers import revert
 from dl4py.data.prediction_table import as_text
 from dl4py.data.preparation import UNPROCESSED, prepare_features
 from dl4py.data.rows import Rows
 from dl4py.data.settings import DataSettings
-from dl4py.data.sources import known_data_set, rows_to_predict, table_rows
+from dl4py.data.sources import rows_to_predict, table_rows
 from dl4py.errors import ConfigError, notice
 from dl4py.evaluation import pictures
 from dl4py.evaluation.likelihood import log_likelihood
@@ -95,7 +95,7 @@ def _rows(net: Network, options: Namespace, shown: int = IMAGES_SHOWN) -> Rows:
     if first is None and _wants_picture(options) and len(rows) > shown:
         notice(f"The picture shows the first {shown} of {len(rows):,} rows; --first changes that.")
         first = shown
-    return replace(rows, x=rows.x[:first], y=None)
+    return rows.take(slice(first))
 
 
 def _read(net: Network, source: str, split: str | None, options: Namespace) -> Rows:

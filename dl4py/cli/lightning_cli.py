@@ -15,8 +15,8 @@ from pytorch_lightning.utilities import rank_zero_only
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from dl4py.cli.run_request import RunRequest
-from dl4py.data.settings import PATH_KEYS
-from dl4py.data.sources import known_data_set
+from dl4py.data.known import known_data_set
+from dl4py.data.settings import with_paths
 from dl4py.errors import ConfigError, notice
 from dl4py.training.datamodule import DataModule
 from dl4py.training.module import NetworkModule
@@ -51,14 +51,11 @@ class CLI(LightningCLI):
     def __init__(self, request: RunRequest, command: str, **trainer_defaults: Any) -> None:
         self.is_training = command in ("train", "fit")
         blocks = {name: request.blocks.get(name) or {} for name in ("model", "data", "trainer")}
-        for key in ("label", "ignore", "categorical"):
+        for key in ("label", "columns", "ignore", "categorical", "sequence"):
             # Outside a list, jsonargparse would read the column name "3" as the position 3.
             if isinstance(column := blocks["data"].get(key), str):
                 blocks["data"][key] = [column]
-        for key in PATH_KEYS:
-            if (source := blocks["data"].get(key)) and not known_data_set(source):
-                path = Path(source).expanduser()
-                blocks["data"][key] = str(path.resolve() if path.exists() else path)
+        blocks["data"] = with_paths(blocks["data"], _absolute)
         # Lightning warns if it is given arguments while the process has some too.
         with patch("sys.argv", ["dl4py"]):
             super().__init__(
@@ -96,6 +93,11 @@ class CLI(LightningCLI):
     def say(self, text: str) -> None:
         if self.trainer.is_global_zero:
             print(text)
+
+
+def _absolute(source: str) -> str:
+    path = Path(source).expanduser()
+    return source if known_data_set(source) else str(path.resolve() if path.exists() else path)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dl4py.cli.run_request import RunRequest, gather, run_parser
 from dl4py.formats.files import refuse_to_overwrite, write_text
@@ -17,7 +17,10 @@ def run(command: str, arguments: list[str]) -> None:
     )
     request = gather(command, *run_parser(command, out_help).parse_known_args(arguments))
 
-    inputs = [*request.blocks["model"].values(), *request.blocks["data"].values()]
+    data = request.blocks["data"]
+    ends = [block for key in ("inputs", "outputs") for block in (data.get(key) or {}).values()]
+    blocks = [request.blocks["model"], data, *(each for each in ends if isinstance(each, dict))]
+    inputs = [value for block in blocks for value in block.values()]
     refuse_to_overwrite(request.out, inputs)
 
     from dl4py.cli.lightning_cli import CLI, lightning_at_work
@@ -45,12 +48,12 @@ def _evaluate(command: str, cli: "CLI", request: RunRequest) -> None:
 
 
 def _predict(command: str, cli: "CLI", request: RunRequest) -> None:
-    import torch
-
     from dl4py.data.prediction_table import prediction_table
 
-    batches = cli.trainer.predict(cli.model, datamodule=cli.datamodule, return_predictions=True)
-    table = prediction_table(cli.model.net, torch.cat(batches))  # type: ignore[arg-type]
+    data = cli.datamodule
+    batches: Any = cli.trainer.predict(cli.model, datamodule=data, return_predictions=True)
+    pieces = ((each if isinstance(each, tuple) else [each], None) for each in batches)
+    table = "".join(prediction_table(cli.model.net, pieces, data.predicted_rows))
     if not cli.trainer.is_global_zero:
         return
     if request.out:

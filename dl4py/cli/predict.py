@@ -2,11 +2,11 @@
 
 import sys
 from argparse import BooleanOptionalAction, Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dl4py.cli.arguments import Parser
+from dl4py.cli.arguments import Parser, assignment
 from dl4py.errors import ConfigError, notice
 from dl4py.formats.files import atomic_write, existing_file, read_small, refuse_to_overwrite
 from dl4py.formats.yaml_text import parse_yaml
@@ -28,12 +28,12 @@ def run(command: str, arguments: list[str]) -> None:
     options = _parser(command).parse_intermixed_args(arguments)
     _check_output(options)
     net = _model(options)
-    rows, kept = _input(net, options)
+    rows = _input(net, options)
 
     from dl4py.data.prediction_table import predicted_text
 
     delimiter = _DELIMITERS[options.output.suffix.lower()]
-    _write(options.output, predicted_text(net, rows, kept, delimiter))
+    _write(options.output, predicted_text(net, rows, delimiter))
 
 
 def _parser(command: str) -> Parser:
@@ -44,7 +44,7 @@ def _parser(command: str) -> Parser:
     )
     add = parser.add_argument
     add("model", metavar="MODEL", type=_path, help="a dl4py checkpoint or a DL4J model")
-    add("input", metavar="INPUT", type=_path, help="a table, an array file, or pictures")
+    add("input", metavar="INPUT", type=_path, help="a table, an array file, pictures or sequences")
     add("output", metavar="OUTPUT", type=_path, help="the .csv or .tsv file to write, or -")
     for name, purpose in (("keep", "copy to the output"), ("ignore", "leave out")):
         add(
@@ -55,10 +55,21 @@ def _parser(command: str) -> Parser:
             help=f"a column to {purpose}",
         )
     add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--sequence", metavar="COLUMN", help="the column that tells a table's sequences apart")
+    add(
+        "--input",
+        dest="inputs",
+        action="append",
+        default=[],
+        type=_named_path,
+        metavar="NAME=PATH",
+        help="a graph's input that is not in INPUT",
+    )
     add = parser.add_argument_group("for a DL4J model").add_argument
     add("--normalizer", metavar="FILE", type=_path, help="its normalizer, if saved apart")
     add("--columns", metavar="FILE", type=_path, help="its inputs' columns, as a YAML list")
     add("--classes", metavar="A,B,...", help="its classes, in the order of its outputs")
+    add("--bgr", action="store_true", help="it was trained on pictures as blue, green, red")
     return parser
 
 
@@ -66,15 +77,21 @@ def _path(text: str) -> Path:
     return Path(text).expanduser()
 
 
+def _named_path(text: str) -> tuple[str, Path]:
+    name, path = assignment("--input", text)
+    return name, _path(path)
+
+
 def _check_output(options: Namespace) -> None:
     output = options.output
-    refuse_to_overwrite(output, (options.input, options.model, options.normalizer, options.columns))
+    inputs = [options.input, *(path for _, path in options.inputs)]
+    refuse_to_overwrite(output, (*inputs, options.model, options.normalizer, options.columns))
     if output.is_dir() or output.suffix.lower() not in _DELIMITERS:
         raise ConfigError(f"{output}: predictions are text; name a .csv or .tsv file")
 
 
 def _model(options: Namespace) -> "Network":
-    from dl4py.data.labels import output_width
+    from dl4py.data.ports import ports_of
     from dl4py.data.prediction import set_columns
     from dl4py.data.preparation import UNPROCESSED
     from dl4py.models.storage import load_quietly
@@ -86,39 +103,25 @@ def _model(options: Namespace) -> "Network":
         set_columns(net, parse_yaml(read_small(existing_file(path)), str(path)), str(path))
     if options.classes:
         names = tuple(name.strip() for name in options.classes.split(","))
-        count = max(output_width(net.config), 2)
+        outlet, *others = ports_of(net).outputs
+        if others:
+            raise ConfigError("--classes: the model has several outputs; leave this out")
+        count = max(outlet.width, 2)
         if not len(names) == len(set(names)) == count:
             raise ConfigError(f"--classes: give {count} different names, with commas between them")
         net.preprocessing = (net.preprocessing or UNPROCESSED).but(class_names=names)
     return net
 
 
-def _input(net: "Network", options: Namespace) -> tuple["Rows", dict[str, Sequence[str]]]:
-    """The rows, and the columns that are copied to the output."""
-    from dl4py.data.images import image_files, image_rows
-    from dl4py.data.settings import Reading
-    from dl4py.data.sources import Reader
+def _input(net: "Network", options: Namespace) -> "Rows":
+    from dl4py.data.graph_sources import NetworkReader
+    from dl4py.data.settings import SHARED, Routing
 
-    path = options.input
-    reading = Reading.of({"ignore": options.ignore + options.keep, "header": options.header})
-    reader = Reader.for_prediction(net, reading)
-    if (table := reader.table(path, str(path))) is not None:
-        positions = [table.position(column) for column in options.keep]
-        table.will_read.update(positions)
-        rows = reader.rows_of(table)
-        kept: dict[str, Sequence[str]] = {}
-        for position in positions:
-            distinct, codes = table.cells(position)
-            name = (table.names and table.names[position]) or f"column_{position}"
-            kept[name] = [distinct[code] for code in codes.tolist()]
-        return rows, kept
-    if options.keep:
-        raise ConfigError(f"{path} is no table, so it has no column to keep; remove --keep")
-    if path.is_dir():
-        files = image_files(path)
-        rows = image_rows(str(path), files, None, reader.reading.but(in_memory=False))
-        return rows, {"file": [file.relative_to(path).as_posix() for file in files]}
-    return reader.inputs(path), {}
+    own = {name: {"source": path} for name, path in options.inputs}
+    given = {key: getattr(options, key) for key in ("ignore", "header", "sequence", "bgr")}
+    routing = Routing.of(given | {"inputs": own, "in_memory": False})
+    reader = NetworkReader.of(net, routing, is_training=False).keeping(options.keep)
+    return reader.inputs({SHARED: options.input, **dict(options.inputs)})
 
 
 def _write(path: Path, pieces: Iterable[str]) -> None:

@@ -16,7 +16,7 @@ from dl4py.cli.overrides import merged, with_value
 from dl4py.cli.run_checks import check_blocks, require_normalize, resumed_config
 from dl4py.config import Mistakes, to_dict
 from dl4py.config.shorten import to_short_dict
-from dl4py.data.settings import PATH_KEYS
+from dl4py.data.settings import PATH_KEYS, with_paths
 from dl4py.errors import ConfigError
 from dl4py.formats.files import existing_file
 from dl4py.formats.reading import (
@@ -28,7 +28,7 @@ from dl4py.formats.reading import (
 )
 from dl4py.formats.yaml_text import parse_yaml
 
-_PATHS = (("model", "network"), ("model", "weights"), *(("data", key) for key in PATH_KEYS))
+_MODEL_PATHS = ("network", "weights")
 
 
 @dataclass
@@ -129,10 +129,12 @@ def _blocks_in(path: Path) -> dict[str, Any]:
     blocks = run_file_in(path)
     if blocks is None:
         return {"model": {"network": str(path)}}
-    for block, key in _PATHS:
-        written = blocks[block].get(key) if isinstance(blocks.get(block), dict) else None
-        if isinstance(written, str):
-            blocks[block][key] = str(found_from(path, written))
+    model = blocks.get("model")
+    for key in _MODEL_PATHS:
+        if isinstance(model, dict) and isinstance(model.get(key), str):
+            model[key] = str(found_from(path, model[key]))
+    if "data" in blocks:
+        blocks["data"] = with_paths(blocks["data"], lambda written: str(found_from(path, written)))
     return blocks
 
 
@@ -152,8 +154,9 @@ def _own_options(arguments: list[str]) -> tuple[list[tuple[str, str]], list[str]
 
 
 def _value_of(path: str, text: str) -> Any:
-    is_path = tuple(path.split(".")) in _PATHS and not text.startswith("{")
-    return text if is_path else parse_yaml(text, path)
+    block, _, key = path.rpartition(".")
+    is_path = key in (_MODEL_PATHS if block == "model" else PATH_KEYS)
+    return text if is_path and not text.startswith("{") else parse_yaml(text, path)
 
 
 def _network(blocks: dict[str, Any]) -> Any:

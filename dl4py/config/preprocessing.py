@@ -130,8 +130,8 @@ class Split(Spec):
     seed: Integer
 
 
-_OF_INPUT = ("features", "feature_names", "image_shape", "columns", "bgr")
-_OF_OUTPUT = ("labels", "label_names", "class_names", "last_step")
+_OF_INPUT = ("features", "feature_names", "image_shape", "columns", "sequence", "bgr")
+_OF_OUTPUT = ("labels", "label_names", "class_names", "last_step", "copies_input")
 
 
 class Preprocessing(Spec):
@@ -149,8 +149,12 @@ class Preprocessing(Spec):
     """(channels, height, width), where each row is a picture."""
     columns: tuple[Column, ...] | None = None
     """A table's. `feature_names` has their names, and `features` scales the inputs they make."""
+    sequence: str | None = None
+    """The column that tells a table's sequences apart."""
     last_step: bool | None = None
     """Whether a sequence has one label, and so one answer: that of its last real step."""
+    copies_input: bool | None = None
+    """Whether an output of sequences or images was trained to be the input again."""
     bgr: bool | None = None
     """Whether a picture's channels go in as blue, green, red, as DL4J's image loader has them."""
     splits: tuple[Split, ...] | None = None

@@ -56,6 +56,25 @@ def _rows(source: str, dataset: Any, shape: Shape | None) -> Rows:
     return rows
 
 
+def unzipped(dataset: Any, is_x_tuple: bool = False, is_y_tuple: bool = False) -> tuple[Any, Any]:
+    """All the items' x and y in lists, or for a graph, in a tuple or dict of lists."""
+    with borrowed_generator(CPU):
+        items = [dataset[index] for index in range(len(dataset))]
+    if not (items and isinstance(items[0], tuple) and len(items[0]) == 2):
+        return _by_part(items, is_x_tuple), None
+    x, y = map(list, zip(*items, strict=True))
+    return _by_part(x, is_x_tuple), _by_part(y, is_y_tuple)
+
+
+def _by_part(items: list[Any], are_several: bool) -> Any:
+    if items and isinstance(items[0], dict):
+        return {name: _by_part([item[name] for item in items], False) for name in items[0]}
+    if are_several:
+        return tuple(_by_part(list(part), False) for part in zip(*items, strict=True))
+    arrays = [_as_array(item, None) for item in items]
+    return np.stack(arrays) if len({each.shape for each in arrays}) == 1 else arrays
+
+
 def _as_array(value: Any, shape: Shape | None) -> NDArray[Any]:
     if hasattr(value, "getbands"):
         return pixels(value, shape)

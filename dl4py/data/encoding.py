@@ -14,8 +14,11 @@ from dl4py.errors import ConfigError, notice
 _UNSEEN = -1
 
 
-def fit_columns(rows: Rows) -> tuple[Column, ...] | None:
-    """The categories that the training rows have, sorted, and the means that fill their gaps."""
+def fit_columns(rows: Rows, vocabulary: int | None = None) -> tuple[Column, ...] | None:
+    """The categories that the training rows have, sorted, and the means that fill their gaps.
+
+    For an embedding with a `vocabulary`, categories become indices, and a gap has no mean.
+    """
     if rows.columns is None:
         return None
     sums = sum(slab.nansum(0) for slab in slabs(rows.x))
@@ -25,6 +28,9 @@ def fit_columns(rows: Rows) -> tuple[Column, ...] | None:
         if column.one_hot:
             codes = rows.x[:, index].long().unique().tolist()
             column = column.but(one_hot=tuple(sorted(column.one_hot[code] for code in codes)))
+            column = _as_tokens(rows, column, vocabulary) if vocabulary else column
+        elif vocabulary:
+            column = column.but(fill=None)
         elif column.fill is not None:
             if means[index] != means[index]:
                 raise ConfigError(
@@ -34,6 +40,16 @@ def fit_columns(rows: Rows) -> tuple[Column, ...] | None:
             column = column.but(fill=means[index])
         fitted.append(column)
     return tuple(fitted)
+
+
+def _as_tokens(rows: Rows, column: Column, vocabulary: int) -> Column:
+    count = len(column.one_hot)
+    if count >= vocabulary:
+        raise ConfigError(
+            f"{rows.source} has {count:,} different tokens, and those it lacks need an index too; "
+            f"raise the embedding's nIn to {count + 1}"
+        )
+    return column.but(one_hot=(), integer=column.one_hot)
 
 
 def _gaps(x: Tensor) -> Tensor:
@@ -97,7 +113,7 @@ class Encoder:
     def _inputs(self, position: int, x: Tensor) -> Tensor:
         column, index = self.columns[position], self._index(position, x)[:, None]
         if column.integer:
-            return index
+            return index.where(index != _UNSEEN, len(column.integer))
         kept = [i for i, name in enumerate(column.categories) if name not in column.drop]
         return index == torch.tensor(kept)
 

@@ -7,56 +7,27 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dl4py.data.folders import classes_by_folder, files_in, folder_splits
 from dl4py.data.rows import Rows, Splits, from_reader
 from dl4py.data.settings import Reading
-from dl4py.errors import ConfigError, notice
+from dl4py.errors import ConfigError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
-_SPLITS = (("train", "training"), ("validation", "valid", "val"), ("test", "testing"))
 
 Shape = tuple[int, ...]
 
 
-def image_splits(folder: Path, reading: Reading) -> Splits:
-    inside = {path.name.lower(): path for path in folder.iterdir() if path.is_dir()}
-    train, validation, test = (
-        next((inside[name] for name in names if name in inside), None) for names in _SPLITS
-    )
-    if not (train and (validation or test)):
-        return Splits(_labelled(train or folder, reading))
-    others = (_labelled(part, reading) if part else None for part in (validation, test))
-    return Splits(_labelled(train, reading), *others)
+def image_splits(folder: Path, reading: Reading, has_labels: bool = True) -> Splits:
+    def read(part: Path) -> Rows:
+        files = files_in(part, SUFFIXES, "picture")
+        y = classes_by_folder(part, files) if has_labels else None
+        names = np.array([file.relative_to(part).as_posix() for file in files])
+        return replace(image_rows(str(part), files, y, reading), kept={"file": names})
 
-
-def _labelled(folder: Path, reading: Reading) -> Rows:
-    files = image_files(folder)
-    places = [file.relative_to(folder).parts for file in files]
-    loose = [place[0] for place in places if len(place) == 1]
-    if loose and len(loose) < len(files):
-        raise ConfigError(f"{folder / loose[0]} is in no class's folder; move or remove it")
-    y = None if loose else [place[0] for place in places]
-    return image_rows(str(folder), files, y, reading)
-
-
-def image_files(folder: Path) -> list[Path]:
-    found = [
-        path
-        for entry in sorted(folder.iterdir())
-        # A class's folder may be a link, which a search from above would not enter.
-        for path in (sorted(entry.rglob("*")) if entry.is_dir() else [entry])
-        if path.is_file() and not any(p.startswith(".") for p in path.relative_to(folder).parts)
-    ]
-    files = [path for path in found if path.suffix.lower() in SUFFIXES]
-    if not files:
-        raise ConfigError(f"{folder} is a folder without pictures; give the path of a data file")
-    if others := [path for path in found if path.suffix.lower() not in SUFFIXES]:
-        notice(
-            f"{folder}: what is no picture is left out ({len(others)}, such as {others[0].name})."
-        )
-    return files
+    return folder_splits(folder, read) if has_labels else Splits(read(folder))
 
 
 def image_rows(source: str, files: list[Path], y: Any, reading: Reading) -> Rows:
@@ -73,11 +44,11 @@ def image_rows(source: str, files: list[Path], y: Any, reading: Reading) -> Rows
                     f"{files[pick]} has shape {list(own.shape)}, but {files[0].name} has "
                     f"{list(shape)}; choose [channels, height, width] in data.image_shape"
                 )
-            image[:] = own
+            image[:] = own[::-1] if reading.bgr else own
         return images
 
     rows = from_reader(source, len(files), read, y).settled(reading.in_memory)
-    return replace(rows, image_shape=shape)
+    return replace(rows, image_shape=shape, bgr=reading.bgr or None)
 
 
 def _read(path: Path, shape: Shape | None) -> NDArray[np.float32]:

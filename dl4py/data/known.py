@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from platformdirs import user_cache_path
 
+from dl4py.config.spec import fold
 from dl4py.data.idx import read_idx
 from dl4py.data.rows import Rows, Splits
 from dl4py.errors import ConfigError, notice
@@ -48,6 +49,10 @@ def _torchvision_images(name: str, class_names: tuple[str, ...]) -> Splits:
         for images, labels in (arrays[:2], arrays[2:])
     )
     return Splits(train, test=test)
+
+
+def known_data_set(source: str) -> Callable[[], Splits] | None:
+    return next((load for name, load in KNOWN.items() if fold(name) == fold(source)), None)
 
 
 def data_folders() -> list[Path]:

@@ -5,41 +5,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dl4py.config import NetworkConfig
-from dl4py.config.losses import BinaryCrossEntropy
 from dl4py.config.preprocessing import Preprocessing
+from dl4py.config.shapes import SEQUENCE
 from dl4py.data.matching import Matcher, some
+from dl4py.data.ports import Outlet
 from dl4py.data.rows import Rows
 from dl4py.data.tables.spelling import is_number
 from dl4py.errors import ConfigError, notice
 
 
-def output_width(config: NetworkConfig) -> int:
-    shape = config.shapes()[-1]
-    return shape[0] if shape else 0
-
-
-def is_softmax(config: NetworkConfig) -> bool:
-    return bool(config.output_layer and config.output_layer.activation.type == "SOFTMAX")
-
-
-def is_binary(config: NetworkConfig) -> bool:
-    """Whether the loss takes each output for a choice between two classes."""
-    loss = config.output_layer and config.output_layer.loss_function
-    return bool(loss and (isinstance(loss, BinaryCrossEntropy) or loss.type.endswith("HINGE")))
-
-
-def ignores_labels(config: NetworkConfig, rows: Rows, saved: Preprocessing | None = None) -> bool:
+def ignores_labels(outlet: Outlet, rows: Rows, saved: Preprocessing | None = None) -> bool:
     """Whether the network is an autoencoder, or has no output layer, for all that `rows` says."""
-    if rows.y is None or config.output_layer is None:
+    if rows.y is None or outlet.layer is None:
         return True
-    if config.shapes()[-1] != config.input_shape or is_softmax(config) or rows.y.ndim > 1:
+    if outlet.mirrors is None or outlet.is_softmax or rows.y.ndim > 1 or rows.label_places:
         return False
-    if output_width(config) == 1 or (saved and saved.class_names):
+    if outlet.rank > SEQUENCE:
+        return True
+    if outlet.width == 1 or (saved and saved.class_names):
         return False
     if saved and saved.labels and saved.labels == saved.features:
         return True
-    if len(np.unique(rows.y)) != output_width(config):
+    if len(np.unique(rows.y)) != outlet.width:
         return True
     notice(
         f"The network has as many outputs as {rows.source} has classes, so it learns to classify; "
@@ -48,26 +35,26 @@ def ignores_labels(config: NetworkConfig, rows: Rows, saved: Preprocessing | Non
     return False
 
 
-def classifies(config: NetworkConfig, rows: Rows) -> bool:
-    y, output = rows.y, config.output_layer
+def classifies(outlet: Outlet, rows: Rows) -> bool:
+    y = rows.y
     if y is None:
         return False
     if y.dtype.kind == "U" or rows.class_names:
         return True
-    if output is None:
+    if outlet.layer is None:
         return False
     if y.ndim > 1:
         is_one_hot = bool(np.isin(y, (0, 1)).all() and (y.sum(1) == 1).all())
-        return is_one_hot or is_softmax(config)
+        return is_one_hot or outlet.is_softmax
     if not np.array_equal(y, y // 1):
         return False
-    return output_width(config) > 1 or is_binary(config)
+    return outlet.width > 1 or outlet.is_binary
 
 
-def find_classes(config: NetworkConfig, rows: Rows) -> tuple[str, ...]:
+def find_classes(outlet: Outlet, rows: Rows) -> tuple[str, ...]:
     """The class of each output. Numbers may count from 0 or 1; other labels are sorted."""
     assert rows.y is not None
-    count = max(output_width(config), 2)
+    count = max(outlet.width, 2)
     if rows.y.ndim > 1:
         return rows.label_names or tuple(map(str, range(rows.y.shape[1])))
     distinct = np.unique(rows.y)
@@ -84,8 +71,8 @@ def find_classes(config: NetworkConfig, rows: Rows) -> tuple[str, ...]:
                 return numbered
     if len(names) != count:
         raise ConfigError(
-            f"{rows.source} has {len(names)} classes ({some(names)}), but the network has "
-            f"{output_width(config)} outputs; set the last layer's nOut to {len(names)}"
+            f"{rows.source} has {len(names)} classes ({some(names)}), but {outlet.called} has "
+            f"{outlet.width} outputs; set the last layer's nOut to {len(names)}"
             + ("" if distinct.dtype.kind == "U" else ", or to 1 for a regression")
         )
     return names

@@ -8,10 +8,12 @@ from typing import Any
 from torch.utils.data import DataLoader, IterableDataset
 
 from dl4py.config.preprocessing import Preprocessing, Split
+from dl4py.data.graph_sources import NetworkReader
+from dl4py.data.known import known_data_set
 from dl4py.data.labels import classifies, ignores_labels
+from dl4py.data.ports import ports_of
 from dl4py.data.rows import CPU, Rows
 from dl4py.data.settings import DEFAULT_BATCH_SIZE, DEFAULT_TEST_FRACTION, DataSettings
-from dl4py.data.sources import Reader, known_data_set
 from dl4py.data.splitting import hold_out
 from dl4py.data.streams import LoaderRows
 from dl4py.errors import ConfigError, notice
@@ -22,26 +24,31 @@ Part = Rows | LoaderRows
 Parts = dict[str, Part | None]
 
 
-def as_stream(source: Any, name: str, batch_size: int | None) -> LoaderRows | None:
+def as_stream(
+    source: Any, name: str, batch_size: int | None, reader: NetworkReader
+) -> LoaderRows | None:
     """A source that can only be gone through from its start, if it is one."""
     if isinstance(source, IterableDataset):
-        return LoaderRows(DataLoader(source, batch_size or DEFAULT_BATCH_SIZE), name)
-    return LoaderRows(source, name) if isinstance(source, DataLoader) else None
+        source = DataLoader(source, batch_size or DEFAULT_BATCH_SIZE)
+    return LoaderRows(source, name, reader.batch) if isinstance(source, DataLoader) else None
 
 
 def may_have_splits(source: Any) -> bool:
     """Whether a source is of a kind that can bring validation rows of its own."""
+    if isinstance(source, dict):
+        return any(map(may_have_splits, source.values()))
     path = Path(source).expanduser() if isinstance(source, str) else None
     return bool(path and (path.is_dir() or path.suffix.lower() == ".npz"))
 
 
 def load_parts(settings: DataSettings, net: Network, only_testing: bool = False) -> Parts:
     """The "train", "validation" and "test" rows."""
+    settings = settings.gathered()
     if only_testing and net.preprocessing:
         settings = _less_training(settings, net.preprocessing)
-    reader = Reader.for_training(net, settings)
+    reader = NetworkReader.of(net, settings, is_training=True)
     parts: Parts = dict.fromkeys(("train", "validation", "test"))
-    if stream := as_stream(settings.source, "data.source", settings.batch_size):
+    if stream := as_stream(settings.source, "data.source", settings.batch_size, reader):
         parts["train"] = stream
     elif settings.source is not None:
         splits = reader.read(settings.source, settings.label_source, "data.source")
@@ -50,7 +57,7 @@ def load_parts(settings: DataSettings, net: Network, only_testing: bool = False)
     for name in ("validation", "test"):
         key, labels = f"{name}_source", getattr(settings, f"{name}_label_source")
         if (source := getattr(settings, key)) is not None:
-            if stream := as_stream(source, f"data.{key}", settings.batch_size):
+            if stream := as_stream(source, f"data.{key}", settings.batch_size, reader):
                 parts[name] = stream
             else:
                 splits = reader.read(source, labels, f"data.{key}")
@@ -109,7 +116,7 @@ def _fingerprint(rows: Rows) -> str:
 def _split(settings: DataSettings, net: Network, parts: Parts) -> Parts:
     train, validation, test = parts.values()
     assert isinstance(train, Rows)
-    stratified = classifies(net.config, train)
+    stratified = classifies(ports_of(net).outputs[0], train)
     if not test:
         share = DEFAULT_TEST_FRACTION if settings.test_fraction is None else settings.test_fraction
         if share:
@@ -147,11 +154,16 @@ def _without_leaks(settings: DataSettings, net: Network, parts: Parts) -> DataSe
 
 def _without_unused_labels(settings: DataSettings, net: Network, parts: Parts) -> Parts:
     first = next(filter(None, parts.values()))
-    if not (isinstance(first, Rows) and ignores_labels(net.config, first, net.preprocessing)):
+    ports = ports_of(net)
+    if ports.are_several or not isinstance(first, Rows):
+        return parts
+    if not ignores_labels(ports.outputs[0], first, net.preprocessing):
         return parts
     if settings.label and net.config.output_layer:
         notice("The network has as many outputs as inputs, so it learns them, and not the label.")
     return {
-        name: replace(part, y=None, label_names=None) if isinstance(part, Rows) else part
+        name: replace(part, y=None, label_names=None, label_places=None)
+        if isinstance(part, Rows)
+        else part
         for name, part in parts.items()
     }

@@ -1,6 +1,7 @@
 """Rows of raw data, before any preprocessing."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, NamedTuple, Self
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from dl4py.config.preprocessing import Column, Split
+from dl4py.data.places import Places
 from dl4py.errors import ConfigError
 
 CPU = torch.device("cpu")
@@ -24,7 +26,7 @@ def rows_in_slab(width: int) -> int:
 
 
 def slabs(x: Tensor) -> tuple[Tensor, ...]:
-    return x.split(rows_in_slab(x[0].numel()))
+    return x.split(rows_in_slab(x.shape[1:].numel()))
 
 
 class Store(NamedTuple):
@@ -53,23 +55,59 @@ class Rows:
     """If there is one, `x` has only each row's place in it."""
     split: Split | None = None
     """What left these rows for training."""
+    bgr: bool | None = None
+    """Whether pictures were read as blue, green, red."""
+    sequence: str | None = None
+    """The column that told a table's sequences apart."""
+    places: Places | None = None
+    """Of sequences. `x` then has a row for each real step, one sequence after another."""
+    label_places: Places | None = None
+    """Likewise, where `y` has a label for each step or pixel."""
+    kept: Mapping[str, NDArray[Any]] | None = None
+    """Text that goes with each row of `x`, such as its file's name, for a table of predictions."""
+    others: "tuple[Rows, ...]" = ()
+    """For a graph: its second input with its second output, and so on. Either may be empty."""
 
     def __post_init__(self) -> None:
         if self.x.ndim < 2 or not len(self.x):
             raise ConfigError(
                 f"{self.source} has shape {list(self.x.shape)}; give one or more rows of features"
             )
-        if self.y is not None and (not self.y.ndim or len(self.y) != len(self.x)):
+        y = self.label_places.real if self.label_places else self.y
+        if y is not None and (not y.ndim or len(y) != len(self)):
+            unit = "sequence" if self.places else "row"
             raise ConfigError(
-                f"{self.source} has {len(self.x)} rows, and labels of shape {list(self.y.shape)}; "
-                "give one label for each row"
+                f"{self.source} has {len(self)} {unit}s, and labels of shape {list(y.shape)}; "
+                f"give one label for each {unit}"
             )
 
     def __len__(self) -> int:
-        return len(self.x)
+        return len(self.places or self.x)
+
+    def slot(self, position: int) -> "Rows":
+        """Those with a graph's input and output of this position."""
+        return self.others[position - 1] if position else self
+
+    def with_labels_of(self, other: "Rows") -> Self:
+        names = ("y", "label_names", "class_names", "label_places")
+        return replace(self, **{name: getattr(other, name) for name in names})
+
+    def steps(self) -> Self:
+        """The features alone, with each step of a sequence as a row."""
+        return replace(self, y=None, places=None, label_places=None) if self.places else self
 
     def take(self, indices: NDArray[np.intp] | slice) -> Self:
-        return replace(self, x=self.x[indices], y=None if self.y is None else self.y[indices])
+        places, of_x = _taken(self.places, indices)
+        label_places, of_y = _taken(self.label_places, indices)
+        return replace(
+            self,
+            x=self.x[of_x],
+            y=None if self.y is None else self.y[of_y],
+            places=places,
+            label_places=label_places,
+            kept=self.kept and {name: cells[of_x] for name, cells in self.kept.items()},
+            others=tuple(other.take(indices) for other in self.others),
+        )
 
     def loaded(self) -> Self:
         if self.store is None:
@@ -84,9 +122,29 @@ class Rows:
 
     def pieces(self) -> Iterator[Self]:
         """All the rows, as much at a time as may be in memory."""
-        size = rows_in_slab(self.store.width) if self.store else len(self)
+        if self.store is None:
+            yield self
+            return
+        size = rows_in_slab(self.store.width)
         for start in range(0, len(self), size):
             yield self.take(slice(start, start + size)).loaded()
+
+
+def _taken(places: Places | None, indices: Any) -> tuple[Places | None, Any]:
+    if places is None:
+        return None, indices
+    taken, positions = places.take(indices)
+    return taken, positions.numpy()
+
+
+class Masks(NamedTuple):
+    """As they came with padded arrays."""
+
+    labels: Any = None
+    features: Any = None
+
+
+NO_MASKS = Masks()
 
 
 class Splits(NamedTuple):
@@ -113,7 +171,7 @@ def from_reader(
     return with_labels(replace(places, store=Store(checked, width)), y)
 
 
-def with_labels(rows: Rows, y: Any) -> Rows:
+def with_labels(rows: Rows, y: Any, places: Places | None = None) -> Rows:
     if y is None:
         return rows
     labels = np.asarray(y.detach().cpu() if isinstance(y, Tensor) else y)
@@ -124,7 +182,7 @@ def with_labels(rows: Rows, y: Any) -> Rows:
         labels = np.array(labels.tolist(), str) if labels.dtype.kind != "U" else labels
     elif labels.dtype.kind == "f" and labels.ndim and labels.size:
         finite(_as_tensor(rows.source, labels).reshape(len(labels), -1), rows.source, "label")
-    return replace(rows, y=labels, label_names=_names_of(y))
+    return replace(rows, y=labels, label_names=_names_of(y), label_places=places)
 
 
 def _from_objects(source: str, labels: NDArray[Any]) -> NDArray[Any]:
@@ -155,7 +213,7 @@ def _as_tensor(source: str, x: Any) -> Tensor:
 def finite(x: Tensor, source: str, what: str, places: NDArray[np.intp] | None = None) -> Tensor:
     """`x`, if all its values are finite. `places` are its rows' numbers in the source."""
     # A finite sum clears the whole array in one quick pass.
-    if x.is_floating_point() and not x.sum().isfinite():
+    if x.is_floating_point() and not math.isfinite(x.sum()):
         first = 0
         for slab in slabs(x):
             for row, column in (~slab.flatten(1).isfinite()).nonzero()[:1].tolist():

@@ -3,59 +3,59 @@
 import math
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from torch.utils.data import Dataset
+from torch.utils.data import Dataset, TensorDataset
 
 from dl4py.config.preprocessing import Column, Preprocessing
-from dl4py.config.spec import fold
+from dl4py.config.shapes import IMAGE
 from dl4py.data.arrays import array_rows, array_splits, holds_arrays, read_array_file
-from dl4py.data.datasets import TORCHVISION, dataset_splits, torchvision_splits
+from dl4py.data.datasets import TORCHVISION, dataset_splits, torchvision_splits, unzipped
+from dl4py.data.folders import are_files, classes_by_folder, folder_splits, subfolders
 from dl4py.data.images import SUFFIXES, image_rows, image_splits
-from dl4py.data.known import KNOWN
-from dl4py.data.labels import output_width
-from dl4py.data.rows import Rows, Splits, from_arrays, with_labels
+from dl4py.data.known import KNOWN, known_data_set
+from dl4py.data.ports import Inlet, Outlet, ports_of
+from dl4py.data.rows import NO_MASKS, Masks, Rows, Splits, from_arrays, with_labels
+from dl4py.data.sequence_files import Files, with_label_files
+from dl4py.data.sequences import (
+    as_list,
+    listed_rows,
+    with_any_labels,
+    with_placed_labels,
+    without_padding,
+)
 from dl4py.data.settings import DataSettings, Reading
-from dl4py.data.tables.frame import FrameTable, read_parquet
-from dl4py.data.tables.roles import read_labels, read_rows
-from dl4py.data.tables.table import Table
-from dl4py.data.tables.text import TextTable
+from dl4py.data.table_reader import TableReader
+from dl4py.data.tables.roles import labels_of
 from dl4py.errors import ConfigError, nearest, notice
 from dl4py.formats.files import existing_file
 from dl4py.nn import Network
 
-_PARQUET = (".parquet", ".pq")
-_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
-
-
-def known_data_set(source: str) -> Callable[[], Splits] | None:
-    return next((load for name, load in KNOWN.items() if fold(name) == fold(source)), None)
-
 
 def rows_to_predict(settings: DataSettings, saved: Preprocessing | None) -> Rows:
-    return Reader.for_model(saved, settings).inputs(settings.source)
+    splits = Reader.for_model(saved, settings).without_labels().read(settings.source)
+    return splits.test or splits.train
 
 
 def table_rows(path: Path) -> Rows:
     """A file of numbers, without labels."""
     table = Reader().table(path, str(path))
     if table is None:
-        return Reader().inputs(path).loaded()
+        splits = Reader().read(path)
+        return (splits.test or splits.train).loaded()
     return from_arrays(str(path), table.numbers(range(table.width)))
 
 
 @dataclass(frozen=True)
-class Reader:
-    reading: Reading = field(default_factory=Reading.model_construct)
-    columns: Sequence[Column] | None = None
-    """What a table must have, once the model or the training rows have settled that."""
-    label_names: tuple[str, ...] = ()
-    """The labels of a table for which none are named."""
-    most_classes: int = 2
+class Reader(TableReader):
+    """Reads for one input, and one output."""
+
+    takes_whole_folders: bool = False
+    """Whether a folder is just its files, whatever classes and splits its subfolders are."""
 
     @classmethod
     def for_model(cls, saved: Preprocessing | None, reading: Reading, width: int = 0) -> Self:
@@ -64,20 +64,26 @@ class Reader:
         columns = (saved and saved.columns) or [Column.model_construct(name=n) for n in names]
         if saved and saved.image_shape:
             reading = reading.but(image_shape=saved.image_shape)
-        return cls(reading, columns or None)
+        if saved and saved.bgr:
+            reading = reading.but(bgr=True)
+        return cls(reading, columns or None, sequence_name=saved.sequence if saved else None)
 
     @classmethod
-    def for_prediction(cls, net: Network, reading: Reading) -> Self:
-        return cls.for_model(net.preprocessing, reading, math.prod(net.config.input_shape or [0]))
+    def for_prediction(cls, net: Network, reading: Reading, position: int = 0) -> Self:
+        inlet, saved = ports_of(net).inputs[position], net.preprocessing
+        width = math.prod(inlet.shape or [0])
+        reader = cls.for_model(saved and saved.of_input(position), _sized(reading, inlet), width)
+        return replace(reader, inlet=inlet)
 
     @classmethod
-    def for_training(cls, net: Network, reading: Reading) -> Self:
-        saved = net.preprocessing
-        is_new = saved is None and not net.progress.fine_tuning.iteration
+    def for_training(cls, net: Network, reading: Reading, position: int = 0) -> Self:
+        ports, saved = ports_of(net), net.preprocessing
+        inlet, is_new = ports.inputs[position], not (saved or net.progress.fine_tuning.iteration)
         return replace(
-            cls(reading) if is_new else cls.for_prediction(net, reading),
+            cls(_sized(reading, inlet)) if is_new else cls.for_prediction(net, reading, position),
             label_names=(saved and saved.label_names) or (),
-            most_classes=max(output_width(net.config), 2),
+            inlet=inlet,
+            outlet=ports.outputs[0],
         )
 
     def following(self, train: Rows) -> Self:
@@ -85,41 +91,81 @@ class Reader:
         is_settled = self.columns and all(column.name for column in self.columns)
         return self if is_settled else replace(self, columns=train.columns or self.columns)
 
-    def inputs(self, source: Any) -> Rows:
-        """Every row of a source, or its own test rows if it has any."""
-        label, ignore = self.reading.label, self.reading.ignore
-        # A label, which these rows need not have, is one more column to leave out.
-        reader = replace(self, reading=self.reading.but(label=(), ignore=ignore + label))
-        splits = reader.read(source, name="The input")
-        return splits.test or splits.train
+    def without_labels(self) -> Self:
+        """A label, which the rows need not have, becomes one more column to leave out."""
+        reading = self.reading.but(label=(), ignore=self.reading.ignore + self.reading.label)
+        return replace(self, reading=reading, label_names=(), outlet=Outlet())
 
-    def read(self, source: Any, labels: Any = None, name: str = "The data") -> Splits:
+    def read(
+        self, source: Any, labels: Any = None, name: str = "The data", masks: Masks = NO_MASKS
+    ) -> Splits:
         """`labels` are an array, or the path of one. `name` is for a source that has none."""
-        reader = self if labels is None else replace(self, label_names=())
-        splits = reader._read(source, name)
-        if labels is None:
-            return splits
-        if self.reading.label:
+        unlabelled = replace(self, reading=self.reading.but(label=()), label_names=())
+        train, *others = (self if labels is None else unlabelled)._read(source, name)
+        if labels is not None and (files := self._label_files(labels)):
+            train = self._with_label_files(train, Path(source).expanduser(), files)
+        elif labels is not None:
+            train = self.labelled(train, labels)
+        if self.reading.sequence is not None and self.inlet.is_sequence and not train.columns:
+            raise ConfigError(f"{train.source} is no table, so name no column as its sequence")
+        if self.reading.bgr and self.inlet.image and not train.bgr:
+            notice(f"{train.source} is no picture file, so it should be blue, green, red already.")
+        return Splits(self.unmasked(train, masks), *others)
+
+    def unmasked(self, rows: Rows, masks: Masks = NO_MASKS) -> Rows:
+        """With only the steps, and the labels of steps or pixels, that count."""
+        if masks.features is not None:
+            rows = without_padding(rows, masks.features, self.inlet)
+        return with_placed_labels(rows, self.inlet, self.outlet, masks.labels)
+
+    def labelled(self, rows: Rows, labels: Any) -> Rows:
+        """`labels` are an array, a table or the path of either."""
+        rows = replace(rows, y=None, label_places=None)
+        is_path, label = isinstance(labels, str | os.PathLike), self.reading.label
+        header = Reading.model_construct(label=label)
+        if (is_path or label) and (table := TableReader(header).table(labels, "The labels")):
+            named = self.label_names if all(map(table.named, self.label_names)) else ()
+            y, names = labels_of(table, label or named, self.outlet.width)
+            return replace(with_labels(rows, y), label_names=names if label or named else None)
+        if label:
             raise ConfigError("The labels are given twice; remove data.label")
-        if isinstance(labels, str | os.PathLike):
-            labels = self._labels_in(existing_file(labels))
-        return splits._replace(train=with_labels(splits.train, labels))
+        if is_path and not holds_arrays(path := existing_file(labels)):
+            raise ConfigError(f"{path} holds no labels; give a table, or a .npy or IDX file")
+        labels = np.array(read_array_file(path)) if is_path else labels
+        return with_any_labels(rows, labels, self.outlet)
+
+    def _label_files(self, labels: Any) -> Files | None:
+        path = Path(labels).expanduser() if isinstance(labels, str | os.PathLike) else None
+        return Files.at(path) if path and self.inlet.is_sequence and are_files(path) else None
+
+    def _with_label_files(self, rows: Rows, source: Path, labels: Files) -> Rows:
+        paired = Files.at(source).partners_in(labels) if are_files(source) else labels
+        return with_label_files(rows, paired, self.reading.label, self.outlet)
 
     def _read(self, source: Any, name: str) -> Splits:
         reading = self.reading
         if (table := self.table(source, name)) is not None:
             return Splits(self.rows_of(table))
+        if self.keep and not (self.inlet.is_sequence and isinstance(source, str | os.PathLike)):
+            raise ConfigError(f"{source} is no table, so it has no column to keep; remove --keep")
         if isinstance(source, str | os.PathLike):
             path = Path(source).expanduser()
             if holds_arrays(path) and not path.is_dir():
-                return array_splits(existing_file(path), reading)
+                ports = (self.inlet, self.outlet)
+                return array_splits(existing_file(path), reading, ports, self.unmasked)
+            if self.inlet.is_sequence and are_files(path) and not known_data_set(str(source)):
+                if path.is_dir() and not self.takes_whole_folders:
+                    return folder_splits(path, self._sequences)
+                return Splits(self._sequences(path))
             load, name = self._loader(os.fspath(source)), os.fspath(source)
         elif isinstance(source, Dataset):
-            load = partial(dataset_splits, name, source, reading)
+            load = partial(self._dataset, source, name)
+        elif self.inlet.is_sequence and (items := as_list(source)):
+            load = partial(self._listed, items, name)
         elif isinstance(source, np.memmap) or reading.picks_columns:
             return Splits(array_rows(name, np.asarray(source), None, reading))
         else:
-            return Splits(from_arrays(name, source))
+            return Splits(from_arrays(name, self.inlet.as_rows(source)))
         if reading.picks_columns:
             raise ConfigError(
                 f"{name} has labels of its own, and no columns to choose; "
@@ -127,57 +173,52 @@ class Reader:
             )
         return load()
 
+    def _listed(self, items: list[Any], name: str) -> Splits:
+        return Splits(listed_rows(name, items, self.inlet))
+
+    def _dataset(self, dataset: Any, name: str) -> Splits:
+        if self.inlet.is_sequence and not isinstance(dataset, TensorDataset):
+            x, y = unzipped(dataset)
+            if isinstance(x, list):
+                return Splits(with_any_labels(listed_rows(name, x, self.inlet), y, self.outlet))
+        return dataset_splits(name, dataset, self.reading)
+
+    def _sequences(self, path: Path) -> Rows:
+        inside = subfolders(path) if path.is_dir() else {}
+        if inside.keys() == {"features", "labels"}:
+            has_labels = self.outlet.layer is not None
+            return self.read(inside["features"], inside["labels"] if has_labels else None).train
+        files = Files.at(path)
+        table = files.table(self.reading.header, self.expected_names)
+        rows = self.rows_of(table)
+        if rows.places and not rows.sequence:
+            names = np.array(files.names)[table.part_of_row]
+            rows = replace(rows, kept={"file": names, **(rows.kept or {})})
+        if rows.y is None and self.outlet.layer:
+            rows = with_labels(rows, classes_by_folder(files.folder, files.paths))
+        return rows
+
     def _loader(self, source: str) -> Callable[[], Splits]:
         path = Path(source).expanduser()
         if load := known_data_set(source):
             return load
         if path.is_dir():
-            return partial(image_splits, path, self.reading)
+            return partial(image_splits, path, self.reading, not self.takes_whole_folders)
         if path.suffix.lower() in SUFFIXES:
             return lambda: Splits(image_rows(source, [existing_file(path)], None, self.reading))
         if path.as_posix().startswith(TORCHVISION):
             return partial(torchvision_splits, path.as_posix(), self.reading)
+        if are_files(path):
+            raise ConfigError(f"{source} names sequences, which the network does not take")
         match = nearest(source, KNOWN)
         remedy = f"did you mean {match}?" if match else f"the data sets are {', '.join(KNOWN)}"
         raise ConfigError(f"{source} is neither a file nor a data set; {remedy}")
 
-    def table(self, source: Any, name: str) -> Table | None:
-        """The table that `source` is, if it is one."""
-        if hasattr(source, "iloc") and source.ndim == 2:
-            return FrameTable(source, name)
-        if not isinstance(source, str | os.PathLike) or known_data_set(os.fspath(source)):
-            return None
-        path = Path(source).expanduser()
-        suffix = path.suffix.lower()
-        if suffix in _PARQUET:
-            return read_parquet(path if path.is_dir() else existing_file(path))
-        if suffix in _WORKBOOKS:
-            raise ConfigError(f"{path} is a workbook; save the sheet as CSV")
-        if (
-            path.is_dir()
-            or holds_arrays(path)
-            or suffix in SUFFIXES
-            or not (suffix or path.exists())
-        ):
-            return None
-        reading = self.reading
-        named = (*reading.label, *reading.ignore, *reading.categorical)
-        expected = [*named, *(column.name for column in self.columns or ())]
-        names = {name for name in expected if isinstance(name, str)}
-        return TextTable(existing_file(path), reading.header, names)
 
-    def rows_of(self, table: Table) -> Rows:
-        reading = self.reading
-        if not reading.label and self.label_names and all(map(table.named, self.label_names)):
-            reading = reading.but(label=self.label_names)
-        return read_rows(table, reading, self.columns, self.most_classes)
-
-    def _labels_in(self, path: Path) -> Any:
-        if holds_arrays(path):
-            return np.array(read_array_file(path))
-        table = Reader().table(path, str(path))
-        if table is None:
-            raise ConfigError(f"{path} holds no labels; give a table, or a .npy or IDX file")
-        if table.width > 1:
-            notice(f"Each of the {table.width} columns of {path} is a target.")
-        return read_labels(table, list(range(table.width)), self.most_classes)
+def _sized(reading: Reading, inlet: Inlet) -> Reading:
+    """Pictures are brought to the size that the network takes, if it has one."""
+    image = inlet.image
+    if reading.image_shape or not (image and len(image) == IMAGE and all(image)):
+        return reading
+    shape = (image.features, *image.extent)
+    return reading.but(image_shape=shape) if image.features in (1, 3) else reading

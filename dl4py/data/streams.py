@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
 
-from dl4py.data.rows import CPU, Rows, from_arrays
+from dl4py.data.rows import CPU, Rows
 from dl4py.errors import ConfigError
 from dl4py.optim.batch import Batch
 from dl4py.optim.seeding import borrowed_generator, reseed, seed_for
@@ -19,9 +19,7 @@ class LoaderRows:
     a stream may be unable to give it again.
     """
 
-    def __init__(
-        self, loader: Iterable[Any], source: str, read: Callable[..., Rows] = from_arrays
-    ) -> None:
+    def __init__(self, loader: Iterable[Any], source: str, read: Callable[..., Rows]) -> None:
         self.loader = loader
         self.source = source
         self.read = read
@@ -64,8 +62,10 @@ class LoaderRows:
     def _all_rows(self) -> Iterator[Rows]:
         for batch in self.loader:
             parts = batch if isinstance(batch, tuple | list) else [batch]
-            if len(parts) > 2 or isinstance(batch, dict):
-                raise ConfigError(f"{self.source}: each batch should be x or (x, y)")
+            if len(parts) > len(Batch._fields):
+                raise ConfigError(
+                    f"{self.source}: each batch should be x, (x, y) or (x, y, mask, feature_mask)"
+                )
             yield self.read(self.source, *parts)
 
 

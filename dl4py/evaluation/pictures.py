@@ -54,7 +54,7 @@ def filters(
     net: Network, count: int = 100, shape: Shape | None = None, columns: int | None = None
 ) -> Image.Image:
     """The weights of the first layer's first `count` units, each to its own scale. 0 is grey."""
-    weights = _matrix(next(w for w in net.parameters() if w.ndim == 2)[:count])
+    weights = _matrix(next(w for w in net.parameters() if w.ndim > 1)[:count])
     largest = weights.abs().amax(1, keepdim=True).clamp(min=1e-30)
     return grid(weights / largest, shape, columns, limits=(-1.0, 1.0))
 

@@ -11,17 +11,13 @@ from pytorch_lightning import LightningDataModule
 from dl4py.config import Mistakes
 from dl4py.config.solvers import Traingdx
 from dl4py.data.batches import Batches, SlicedBatches, StoredBatches, on_device
+from dl4py.data.graph_sources import NetworkReader
 from dl4py.data.loading import Part, Parts, as_stream, load_parts, may_have_splits
-from dl4py.data.prediction import raw_rows
-from dl4py.data.preparation import (
-    UNPROCESSED,
-    fit_preprocessing,
-    prepare,
-    prepare_features,
-    require_labels,
-)
+from dl4py.data.padding import PaddedBatches, Prepared
+from dl4py.data.preparation import UNPROCESSED, prepared, prepared_inputs, require_labels
 from dl4py.data.rows import Rows
-from dl4py.data.settings import DEFAULT_BATCH_SIZE, DataSettings, Feeding
+from dl4py.data.scaling import fit_preprocessing
+from dl4py.data.settings import DEFAULT_BATCH_SIZE, DataSettings, Feeding, Routing
 from dl4py.data.streams import LoaderBatches, LoaderRows
 from dl4py.errors import ConfigError
 from dl4py.nn import Network
@@ -42,9 +38,11 @@ class Feeder(LightningDataModule):
     It waits until rows are asked for, because only then has a checkpoint been restored.
     """
 
-    def __init__(self, feeding: Feeding, train: Part | None, validation: Part | None) -> None:
+    def __init__(
+        self, feeding: Feeding, routing: Routing, train: Part | None, validation: Part | None
+    ) -> None:
         super().__init__()
-        self.feeding = feeding
+        self.feeding, self.routing = feeding, routing
         self._parts = {"train": train, "validation": validation}
         self._prepared_for: Network | None = None
 
@@ -103,11 +101,11 @@ class Feeder(LightningDataModule):
             key = "source" if name == "train" else f"{name}_fraction or data.{name}_source"
             raise ConfigError(f"There are no {name} rows; set data.{key}")
         if isinstance(rows, Rows):
-            require_labels(net.config, rows)
+            require_labels(net, rows)
         if self._prepared_for is not net:
             self._fit_preprocessing(net, rows)
             self._prepared_for = net
-        return _cut(rows, partial(prepare, net), size, shuffle, self.module.device)
+        return _cut(rows, partial(prepared, net), size, shuffle, self.module.device)
 
     def _fit_preprocessing(self, net: Network, fallback: Part) -> None:
         """With no training rows no scaling can be fitted, but the classes may still need names."""
@@ -123,23 +121,30 @@ class Feeder(LightningDataModule):
         if isinstance(rows, LoaderRows) and rows is self.part("train"):
             rows.seed = FineTuning(net).shuffling_seed()
         with borrowed_generator(torch.device("cpu")):
-            fit_preprocessing(net, [rows] if isinstance(rows, Rows) else rows, wanted)
+            parts = [rows] if isinstance(rows, Rows) else rows
+            fit_preprocessing(net, parts, wanted, self.routing.scalings)
 
 
 def _cut(
-    rows: Part, prepared: Callable[[Rows], Batch], size: int, shuffle: bool, device: torch.device
+    rows: Part, prepare: Callable[[Rows], Prepared], size: int, shuffle: bool, device: torch.device
 ) -> Batches:
+    def as_batch(part: Rows) -> Batch:
+        return prepare(part).batch()
+
     if isinstance(rows, LoaderRows):
-        return LoaderBatches(rows, prepared)
+        return LoaderBatches(rows, as_batch)
     if rows.store:
-        return StoredBatches(rows, prepared, size, shuffle)
-    return SlicedBatches(_near(prepared(rows), device), size, shuffle)
+        return StoredBatches(rows, as_batch, size, shuffle)
+    if (everything := prepare(rows)).is_ragged:
+        return PaddedBatches(everything, size, shuffle)
+    return SlicedBatches(_near(everything.batch(), device), size, shuffle)
 
 
 def _near(batch: Batch, device: torch.device) -> Batch:
     if device.type == "cuda":
         room = GPU_SHARE * torch.cuda.get_device_properties(device).total_memory
-        return on_device(batch, device) if batch.x.nbytes < room else batch
+        size = sum(tensor.nbytes for tensor in batch.tensors())
+        return on_device(batch, device) if size < room else batch
     return batch
 
 
@@ -148,7 +153,8 @@ class DataModule(Feeder):
 
     Args:
         source: mnist, fashion-mnist, digits, iris or torchvision/NAME; the path of a table, an
-            array file or a folder of pictures; or a pandas table, a Dataset or a DataLoader.
+            array file, or a folder of pictures or sequences; or a pandas table, a Dataset or a
+            DataLoader.
         label: A table's label column, by name or position from 0; or a list of target columns.
         header: Whether a table's first row names its columns. By default its content decides.
         test_source: Separate test rows.
@@ -167,6 +173,11 @@ class DataModule(Feeder):
         test_label_source: A file with the labels of test_source.
         image_shape: The [channels, height, width] that pictures are brought to.
         in_memory: Whether arrays and pictures are loaded whole. By default they are, up to 1 GB.
+        columns: The input columns, if they are not all that remain.
+        sequence: The column that says which sequence each row of a table is a step of.
+        bgr: Whether pictures go in as blue, green, red, as DL4J's image loader has them.
+        inputs: For each of a graph's inputs, its columns, or a block with keys of its own.
+        outputs: For each of a graph's outputs, its label column, or a block.
     """
 
     def __init__(
@@ -190,12 +201,18 @@ class DataModule(Feeder):
         test_label_source: Any = None,
         image_shape: Any = None,
         in_memory: bool | None = None,
+        columns: Any = None,
+        sequence: Any = None,
+        bgr: bool = False,
+        inputs: Any = None,
+        outputs: Any = None,
     ) -> None:
         given = {key: value for key, value in locals().items() if key in DataSettings.model_fields}
         self.settings = Mistakes("The data").require(DataSettings, given)
-        super().__init__(self.settings, None, None)
+        super().__init__(self.settings, self.settings, None, None)
         self._loaded: Parts | None = None
         self._is_only_testing = False
+        self.predicted_rows: Rows | None = None
 
     def setup(self, stage: str) -> None:
         self._is_only_testing = stage == "test"
@@ -211,7 +228,7 @@ class DataModule(Feeder):
     @property
     def has_validation(self) -> bool:
         """Answered without reading, if possible: a checkpoint may yet say how to read."""
-        settings = self.settings
+        settings = self.settings.gathered()
         if settings.validation_fraction or settings.validation_source is not None:
             return True
         return may_have_splits(settings.source) and self.part("validation") is not None
@@ -220,13 +237,12 @@ class DataModule(Feeder):
         return self._for_evaluation("test", self.module.trainer.limit_test_batches)
 
     def predict_dataloader(self) -> Steps:
-        module, settings = self.module, self.settings
+        module, settings = self.module, self.settings.gathered()
         source = settings.test_source if settings.source is None else settings.source
-        rows = as_stream(source, "The input", None) or raw_rows(module.net, source, settings)
-
-        def features(part: Rows) -> Batch:
-            return Batch(prepare_features(module.net, part))
-
+        reader = NetworkReader.of(module.net, settings, is_training=False)
+        rows = as_stream(source, "The input", None, reader) or reader.inputs(source)
+        self.predicted_rows = rows if isinstance(rows, Rows) else None
+        features = partial(prepared_inputs, module.net)
         return Steps(
             _cut(rows, features, EVALUATION_BATCH_SIZE, False, module.device), 1, lambda: 0
         )

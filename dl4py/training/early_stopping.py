@@ -3,14 +3,23 @@
 import copy
 from typing import Annotated, Any
 
-from pydantic import ConfigDict
+from pydantic import BeforeValidator, ConfigDict
 
-from dl4py.config.spec import Count, NonNegative, Spec, one_of
-from dl4py.errors import ConfigError, notice
+from dl4py.config.spec import Count, NonNegative, Spec, shown
+from dl4py.errors import ConfigError, notice, suggest
 from dl4py.nn import Network
 
-HIGHER_IS_BETTER = ("val_accuracy", "val_f1", "val_precision", "val_recall", "val_r_squared")
-LOWER_IS_BETTER = ("val_loss", "val_squared_error", "val_mse", "val_mae", "val_rmse")
+HIGHER_IS_BETTER = ("_accuracy", "_f1", "_precision", "_recall", "_r_squared")
+LOWER_IS_BETTER = ("_loss", "_squared_error", "_mse", "_mae", "_rmse")
+
+
+def _as_monitor(written: Any) -> str:
+    """Such as val_accuracy or, for a graph's output, val_price_rmse."""
+    endings, name = (*LOWER_IS_BETTER, *HIGHER_IS_BETTER), str(written)
+    if not (name.startswith("val_") and name.endswith(endings)):
+        remedy = suggest(name, [f"val{ending}" for ending in endings])
+        raise ValueError(f"{shown(written)} is unknown; {remedy}")
+    return name
 
 
 class EarlyStopping(Spec):
@@ -21,7 +30,7 @@ class EarlyStopping(Spec):
     patience: Count
     """Stop this many epochs after the last gain of more than `min_improvement`."""
     min_improvement: NonNegative = 0.0
-    monitor: Annotated[str, one_of(*LOWER_IS_BETTER, *HIGHER_IS_BETTER)] = "val_loss"
+    monitor: Annotated[str, BeforeValidator(_as_monitor)] = "val_loss"
 
     @classmethod
     def expand(cls, written: Any) -> Any:
@@ -39,9 +48,10 @@ class BestModel:
         monitor, state = self.settings.monitor, self.state
         if monitor not in metrics:
             if "val_loss" in metrics:
-                raise ConfigError(f"early_stopping: this network has no {monitor}; use val_loss")
+                remedy = suggest(monitor, [name for name in metrics if name.startswith("val_")])
+                raise ConfigError(f"early_stopping: this network has no {monitor}; {remedy}")
             return
-        badness = -metrics[monitor] if monitor in HIGHER_IS_BETTER else metrics[monitor]
+        badness = -metrics[monitor] if monitor.endswith(HIGHER_IS_BETTER) else metrics[monitor]
         epoch = net.progress.fine_tuning.epoch
         if not state or badness < state["at_last_gain"] - self.settings.min_improvement:
             state.update(at_last_gain=badness, epoch_of_last_gain=epoch)
@@ -61,5 +71,5 @@ class BestModel:
             vars(net.progress.fine_tuning).update(copy.deepcopy(self.state["progress"]))
         if self.state and announces:
             monitor, epoch = self.settings.monitor, net.progress.fine_tuning.epoch
-            value = self.state["best"] * (-1 if monitor in HIGHER_IS_BETTER else 1)
+            value = self.state["best"] * (-1 if monitor.endswith(HIGHER_IS_BETTER) else 1)
             notice(f"Early stopping kept the model of epoch {epoch}, with {monitor} {value:.4g}.")

@@ -5,8 +5,9 @@ from typing import Any
 from pytorch_lightning import LightningModule
 from torch import Tensor
 
-from dl4py.data.prediction import in_own_units
+from dl4py.data.prediction import answers
 from dl4py.nn import Network
+from dl4py.nn.flow import each_of, one_or_all
 from dl4py.optim.phases import FineTuning, Phase
 from dl4py.optim.seeding import borrowed_generator, reseed
 from dl4py.training.blocks import as_batch
@@ -18,8 +19,8 @@ class EvaluatingModule(LightningModule):
     net: Network
     scorer: Scorer
 
-    def forward(self, x: Tensor) -> Tensor:
-        return self.net(x)
+    def forward(self, *inputs: Tensor, mask: Any = None) -> Any:
+        return self.net(*inputs, mask=mask)
 
     def phase_to_score(self) -> Phase:
         return FineTuning(self.net)
@@ -49,5 +50,8 @@ class EvaluatingModule(LightningModule):
     def on_test_epoch_end(self) -> None:
         self.report({f"test_{name}": value for name, value in self.scorer.metrics().items()})
 
-    def predict_step(self, batch: Any, batch_idx: int) -> Tensor:
-        return in_own_units(self.net, self.net(as_batch(batch).x).to(self.net.dtype))
+    def predict_step(self, batch: Any, batch_idx: int) -> Any:
+        """As `dl4py.predict` gives it."""
+        net, batch = self.net, as_batch(batch)
+        outputs = each_of(net(*each_of(batch.x), mask=batch.feature_mask))
+        return one_or_all(answers(net, batch, [output.to(net.dtype) for output in outputs]))

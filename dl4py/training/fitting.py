@@ -2,7 +2,6 @@
 
 import inspect
 import os
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -11,12 +10,14 @@ from pytorch_lightning.callbacks import Checkpoint
 from torch.utils.data import DataLoader
 
 from dl4py.config import Mistakes
+from dl4py.data.graph_sources import NetworkReader
 from dl4py.data.loading import Part, as_stream
-from dl4py.data.rows import Rows
-from dl4py.data.settings import Feeding, Reading
-from dl4py.data.sources import Reader
+from dl4py.data.rows import Masks, Rows
+from dl4py.data.settings import Feeding, Routing
+from dl4py.data.tables.frame import is_frame
 from dl4py.errors import ConfigError, suggest
 from dl4py.nn import Network
+from dl4py.optim.batch import Batch
 from dl4py.training.datamodule import Feeder
 from dl4py.training.history import History
 from dl4py.training.module import NetworkModule
@@ -38,12 +39,18 @@ def fit(
     ignore: Any = None,
     categorical: Any = None,
     missing: str = "mean",
+    sequence: Any = None,
+    mask: Any = None,
+    feature_mask: Any = None,
+    inputs: Any = None,
+    outputs: Any = None,
     **trainer_options: Any,
 ) -> History:
     """Pretrain `net` if it is due, then fine-tune it, on its own device and in its own dtype.
 
     Args:
         x: Raw rows (a tensor, an array, a pandas table or a path), a Dataset or a DataLoader.
+            Sequences may be a list of [steps, features]. A graph takes a tuple or a dict.
         y: Classes (text, numbers or one-hot rows) or regression targets, or for a table the name
             of their column or a list of such names. An autoencoder has none.
         epochs: Epochs of fine-tuning; 1 unless `max_steps` or `max_time` limits the run.
@@ -51,7 +58,9 @@ def fit(
         normalize: "standardize" or "minmax", fitted on `x` and kept in `net.preprocessing`.
         validation: `(x, y)`, or an `x` that has its labels in it or needs none.
         early_stopping: Epochs of patience on `validation`; the best model is then the one kept.
-        ignore, categorical, missing: As in a run file's `data` block.
+        mask, feature_mask: For padded arrays, [rows, steps] with 0 for padding: that of the
+            labels, and that of `x`. `validation` takes them after its `x` and `y`.
+        ignore, categorical, missing, sequence, inputs, outputs: As in a run file's `data` block.
         trainer_options: Passed to Lightning's Trainer.
     """
     if not isinstance(net, Network):
@@ -62,17 +71,17 @@ def fit(
         Feeding, {"normalize": normalize, "batch_size": batch_size, "shuffle": shuffle}
     )
     choices = {"ignore": ignore, "categorical": categorical, "missing": missing}
-    reader = Reader.for_training(net, Mistakes("dl4py.fit").require(Reading, choices))
-    train, held_out = _part("x", reader, feeding, x, y), None
+    choices |= {"sequence": sequence, "inputs": inputs, "outputs": outputs}
+    routing = Mistakes("dl4py.fit").require(Routing, choices)
+    train, held_out = _part("x", net, routing, feeding, Batch(x, y, mask, feature_mask)), None
     if isinstance(validation, float):
         raise ConfigError("validation takes rows, as (x, y), and not a share of them")
     if validation is not None:
-        pair = validation if isinstance(validation, tuple) else (validation,)
-        if len(pair) == 1 and _names_columns(x, y):
-            pair = (*pair, y)
-        reader = reader.following(train) if isinstance(train, Rows) else reader
-        held_out = _part("validation", reader, feeding, *pair)
-    data = Feeder(feeding, train, held_out)
+        given = Batch(*validation) if isinstance(validation, tuple) else Batch(validation)
+        if given.y is None and _names_columns(x, y):
+            given = given._replace(y=y)
+        held_out = _part("validation", net, routing, feeding, given, train)
+    data = Feeder(feeding, routing, train, held_out)
 
     module, device, dtype = NetworkModule(net, early_stopping), net.device, net.dtype
     preprocessing = net.preprocessing
@@ -96,15 +105,24 @@ def fit(
     return module.history
 
 
-def _part(name: str, reader: Reader, feeding: Feeding, x: Any, y: Any = None) -> Part:
-    if stream := as_stream(x, name, feeding.batch_size):
-        if y is not None:
+def _part(
+    name: str,
+    net: Network,
+    routing: Routing,
+    feeding: Feeding,
+    given: Batch,
+    train: Part | None = None,
+) -> Part:
+    x, y, *masks = given
+    if _names_columns(x, y):
+        routing, y = routing.but(label=(y,) if isinstance(y, str) else tuple(y)), None
+    reader = NetworkReader.of(net, routing, is_training=True)
+    reader = reader.following(train) if isinstance(train, Rows) else reader
+    if stream := as_stream(x, name, feeding.batch_size, reader):
+        if any(each is not None for each in given[1:]):
             raise ConfigError(f"{name} is a stream, which brings its own labels; pass no y")
         return stream
-    if _names_columns(x, y):
-        label = (y,) if isinstance(y, str) else tuple(y)
-        reader, y = replace(reader, reading=reader.reading.but(label=label)), None
-    return reader.read(x, y, name).train
+    return reader.read(x, y, name, Masks(*masks)).train
 
 
 def _names_columns(x: Any, y: Any) -> bool:
@@ -113,7 +131,8 @@ def _names_columns(x: Any, y: Any) -> bool:
         return isinstance(y, str)
     if isinstance(x, str | os.PathLike):
         return len(set(y)) == len(y)
-    return len(y) != len(x) and set(y) <= set(getattr(x, "columns", ()))
+    table = x[0] if isinstance(x, list) and x else x
+    return is_frame(table) and len(y) != len(x) and set(y) <= set(table.columns)
 
 
 def _options(device: torch.device, epochs: int | None, given: dict[str, Any]) -> dict[str, Any]:

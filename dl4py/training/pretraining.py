@@ -1,18 +1,21 @@
 """Layerwise pretraining for a training loop of your own, without Lightning."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from torch.utils.data import DataLoader
 
 from dl4py.config import Mistakes
 from dl4py.data.batches import Batches, SlicedBatches, on_device
+from dl4py.data.ports import ports_of
 from dl4py.data.preparation import checked_features
 from dl4py.data.rows import Rows, from_arrays
 from dl4py.data.settings import DEFAULT_BATCH_SIZE, Feeding
 from dl4py.data.streams import LoaderBatches, LoaderRows
 from dl4py.errors import ConfigError, notice
 from dl4py.nn import Network
+from dl4py.nn.flow import each_of, one_or_all
 from dl4py.optim.batch import Batch
 from dl4py.optim.layerwise import Pretraining, pretraining_epochs_left
 from dl4py.training.history import Epoch, History
@@ -30,18 +33,27 @@ def pretrain(
 ) -> History:
     """Pretrain, bottom up, each layer that can be and has not been.
 
-    `x` is what you give to `net(x)`, as a tensor, an array or a DataLoader. `epochs` replaces
-    each layer's own count. `again` goes on with layers that count as pretrained.
+    `x` is what you give to `net(x)`, as a tensor, an array or a DataLoader, or a tuple for a graph
+    with several inputs. `epochs` replaces each layer's own count. `again` goes on with layers that
+    count as pretrained.
     """
     Mistakes("dl4py.pretrain").require(Feeding, {"batch_size": batch_size, "shuffle": shuffle})
 
+    inlets = ports_of(net).inputs
+
+    def read(name: str, x: Any, *labels: Any) -> Rows:
+        inputs = each_of(x, len(inlets), "inputs") if len(inlets) > 1 else [x]
+        first, *others = (from_arrays(name, each) for each in inputs)
+        return replace(first, others=tuple(others))
+
     def as_batch(rows: Rows) -> Batch:
-        return Batch(checked_features(net.config, rows).to(net.dtype))
+        inputs = [checked_features(inlet, rows.slot(i)) for i, inlet in enumerate(inlets)]
+        return Batch(one_or_all([each.to(net.dtype) for each in inputs]))
 
     if isinstance(x, DataLoader):
-        batches: Batches = LoaderBatches(LoaderRows(x, "x"), as_batch)
+        batches: Batches = LoaderBatches(LoaderRows(x, "x", read), as_batch)
     else:
-        batches = SlicedBatches(as_batch(from_arrays("x", x)), batch_size, shuffle)
+        batches = SlicedBatches(as_batch(read("x", x)), batch_size, shuffle)
 
     history, step = History(), 0
     if not net.config.pretrainable:

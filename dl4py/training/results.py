@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from dl4py.evaluation.report import Examples, RunReport, write_report
+from dl4py.evaluation.report import RunReport, write_report
 from dl4py.formats.files import write_text
 from dl4py.nn import Network
 from dl4py.training.recorder import RunRecorder
@@ -17,16 +17,10 @@ def write_results(
     folder, history = recorder.folder.path, recorder.history
     metrics = totals | {split: scorer.metrics() for split, scorer in scorers.items()}
     split = "test" if "test" in scorers else "validation"
-    evaluation, examples = None, None
-    if scorer := scorers.get(split):
-        x, labels, outputs = scorer.examples()
-        evaluation = scorer.evaluation
-        examples = Examples(x, labels, outputs, scorer.is_reconstruction)
+    results = [tally.result() for tally in scorers[split].tallies] if scorers else []
     run = recorder.run | {"trainer": _without_arguments(recorder.run["trainer"])}
     title = folder.resolve().name
-    report = RunReport(
-        title, net, run, history.curve, history.epochs, metrics, split, evaluation, examples
-    )
+    report = RunReport(title, net, run, history.curve, history.epochs, metrics, split, results)
     write_report(folder / "report.html", report)
     write_text(folder / "metrics.json", json.dumps(metrics, indent=2) + "\n")
 

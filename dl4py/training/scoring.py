@@ -1,22 +1,18 @@
 """Measuring a network on validation or test rows."""
 
-import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from dl4py.data.coding import round_trip
-from dl4py.data.labels import is_softmax
 from dl4py.data.normalizers import revert
-from dl4py.data.prediction import class_scores, in_own_units
+from dl4py.data.ports import ports_of
 from dl4py.data.preparation import UNPROCESSED
-from dl4py.evaluation import Evaluation, RegressionEvaluation
 from dl4py.evaluation.likelihood import monitor
+from dl4py.evaluation.tally import Tally
 from dl4py.nn import Network
+from dl4py.nn.flow import each_of
 from dl4py.optim.batch import Batch
 from dl4py.optim.layerwise import Pretraining
 from dl4py.optim.phases import Phase
-
-EXAMPLES_KEPT = 2000
 
 
 class Scorer:
@@ -28,14 +24,16 @@ class Scorer:
         self._totals: dict[str, float] = {}
 
     def update(self, batch: Batch) -> None:
-        rows = len(batch.x)
+        rows = batch.rows
         for name, mean in self._figures(self.phase.prepare(batch)).items():
             self._totals[name] = self._totals.get(name, 0.0) + rows * mean
         self.rows += rows
 
     def _figures(self, batch: Batch) -> dict[str, float]:
-        score = self.phase.descent.score(self.phase.mean_loss(batch), len(batch.x))
-        return {"loss": float(score)}
+        return self._score(self.phase.mean_loss(batch), batch)
+
+    def _score(self, mean_loss: Tensor, batch: Batch) -> dict[str, float]:
+        return {"loss": float(self.phase.descent.score(mean_loss, batch.rows))}
 
     def metrics(self) -> dict[str, float]:
         return {name: total / self.rows for name, total in self._totals.items()}
@@ -49,45 +47,39 @@ class LayerScorer(Scorer):
 
 
 class OutputScorer(Scorer):
-    """Also keeps DL4J's evaluation of the outputs, and the first rows for the report."""
+    """Also keeps DL4J's evaluation of each output."""
 
     def __init__(self, phase: Phase) -> None:
         super().__init__(phase)
-        self.evaluation: Evaluation | RegressionEvaluation | None = None
-        self.is_reconstruction = False
-        self._examples: list[tuple[Tensor, ...]] = []
+        net, saved = phase.net, phase.net.preprocessing or UNPROCESSED
+        self.tallies = [
+            Tally(outlet, saved.of_output(position), net.config.dl4j)
+            for position, outlet in enumerate(ports_of(net).outputs)
+        ]
 
     def _figures(self, batch: Batch) -> dict[str, float]:
-        net, x = self.phase.net, batch.x
-        labels, outputs = x if batch.y is None else batch.y, net(x).to(net.dtype)
-        self.is_reconstruction = labels is x
-        self.evaluation = self.evaluation or _evaluation_for(net, labels)
-        if isinstance(self.evaluation, Evaluation):
-            labels, outputs = _as_classes(net, labels, outputs)
-        else:
-            labels = in_own_units(net, labels.reshape(outputs.shape))
-            outputs = in_own_units(net, outputs)
-        counted = _unmasked(batch)
-        self._count(x[counted], labels[counted], outputs[counted])
-        return super()._figures(batch)
-
-    def _count(self, x: Tensor, labels: Tensor, outputs: Tensor) -> None:
-        assert self.evaluation
-        self.evaluation.update(labels.cpu().double(), outputs.cpu().double())
-        if self.rows < EXAMPLES_KEPT:
-            self._examples.append((x.cpu(), labels.cpu(), outputs.cpu()))
-
-    def examples(self) -> list[Tensor]:
-        """Inputs, labels and outputs."""
-        return [torch.cat(parts)[:EXAMPLES_KEPT] for parts in zip(*self._examples, strict=True)]
+        net, y = self.phase.net, batch.x if batch.y is None else batch.y
+        ends = net.ends(batch.x, batch.feature_mask)
+        scored = self._score(net.loss_at(ends, y, batch.mask), batch)
+        targets = zip(each_of(y), each_of(batch.mask, len(ends)), strict=True)
+        for tally, (layer, *arguments), (labels, mask) in zip(
+            self.tallies, ends, targets, strict=True
+        ):
+            tally.update(batch.first, labels, layer(*arguments).to(net.dtype), mask)
+        return scored
 
     def metrics(self) -> dict[str, float]:
-        return super().metrics() | (self.evaluation.metrics() if self.evaluation else {})
+        """Those of a graph's several outputs are called like `price_rmse`."""
+        figures = super().metrics()
+        for tally in self.tallies:
+            prefix = f"{tally.name}_" if tally.name else ""
+            figures |= {prefix + name: value for name, value in tally.metrics().items()}
+        return figures
 
     def stats(self) -> str:
-        assert self.evaluation, "there are no statistics before the first batch"
         score = self.metrics().get("loss")
-        return self.evaluation.stats() + ("" if score is None else f"\n\nScore: {score:.6g}")
+        parts = [tally.stats() for tally in self.tallies]
+        return "\n\n".join(parts if score is None else [*parts, f"Score: {score:.6g}"])
 
 
 class StackScorer(OutputScorer):
@@ -95,16 +87,15 @@ class StackScorer(OutputScorer):
 
     def _figures(self, batch: Batch) -> dict[str, float]:
         net, x = self.phase.net, batch.x
-        saved = net.preprocessing or UNPROCESSED
-        self.is_reconstruction = True
-        self.evaluation = self.evaluation or RegressionEvaluation(saved.output_names(x.shape[1]))
-        self._count(x, revert(saved.features, x), round_trip(net, len(net.layers) - 1, x))
+        originals = revert((net.preprocessing or UNPROCESSED).features, x)
+        self.tallies[0].add_copies(x, originals, round_trip(net, len(net.layers) - 1, x))
         return {}
 
 
 def can_be_scored(net: Network) -> bool:
     config = net.config
-    return bool(config.output_layer) or len(config.pretrainable) == len(config.layers)
+    is_stack = len(config.pretrainable) == len(config.layers) and not ports_of(net).are_several
+    return bool(config.output_layer) or is_stack
 
 
 def scorer_for(phase: Phase) -> Scorer:
@@ -121,24 +112,3 @@ def pretraining_figures(phase: Pretraining, validation: dict[str, float]) -> dic
     if "val_free_energy" in validation:
         figures["free_energy_gap"] = validation["val_free_energy"] - figures["train_free_energy"]
     return figures
-
-
-def _unmasked(batch: Batch) -> Tensor | slice:
-    return slice(None) if batch.mask is None else batch.mask.reshape(len(batch.x), -1).any(1)
-
-
-def _evaluation_for(net: Network, labels: Tensor) -> Evaluation | RegressionEvaluation:
-    saved = net.preprocessing or UNPROCESSED
-    if saved.class_names or is_softmax(net.config) or not labels.is_floating_point():
-        return Evaluation(saved.class_names, dl4j=net.config.dl4j)
-    return RegressionEvaluation(saved.output_names(labels[0].numel()))
-
-
-def _as_classes(net: Network, labels: Tensor, outputs: Tensor) -> tuple[Tensor, Tensor]:
-    """Labels and outputs with one column for each class."""
-    if outputs.shape[1] == 1:
-        outputs = class_scores(net, outputs)
-        labels = labels.flatten() > 0.5
-    if labels.shape != outputs.shape:
-        labels = F.one_hot(labels.flatten().long(), outputs.shape[1])
-    return labels, outputs

@@ -17,7 +17,7 @@ import dl4py
 from dl4py.config.preprocessing import Preprocessing
 from dl4py.errors import ConfigError
 from dl4py.evaluation import Evaluation, RegressionEvaluation
-from dl4py.evaluation.report import Examples, RunReport, charts, write_report
+from dl4py.evaluation.report import Examples, Result, RunReport, charts, write_report
 from dl4py.evaluation.report.parts import percent
 from tests.networks import classifier
 
@@ -55,10 +55,10 @@ class Page(HTMLParser):
 
 @pytest.fixture
 def report(tmp_path):
-    def written(path=tmp_path / "report.html", **facts):
+    def written(path=tmp_path / "report.html", evaluation=None, examples=None, **facts):
         empty = {"run": {}, "curve": [], "epochs": [], "metrics": {}, "split": "test"}
         facts = {"title": "A run", "net": dl4py.translate(classifier()), **empty, **facts}
-        write_report(path, RunReport(**facts))
+        write_report(path, RunReport(**facts, results=[Result(evaluation, examples)]))
         return Page(path.read_text("utf-8"))
 
     return written

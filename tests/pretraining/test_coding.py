@@ -4,8 +4,8 @@ import torch
 from sklearn.neighbors import NearestNeighbors
 
 import dl4py
-from dl4py.data.preparation import fit_preprocessing
 from dl4py.data.rows import from_arrays
+from dl4py.data.scaling import fit_preprocessing
 from dl4py.data.settings import Normalize
 from dl4py.evaluation import search
 from tests.pretraining.machines import digits, log_joint, random_rbm, states

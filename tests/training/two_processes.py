@@ -66,7 +66,7 @@ def results(folder, devices):
     trainer, module = on_own_trainer(UNSAMPLED["0.9"], enable_checkpointing=False)
     found["own loader"] = module.net.flat_params()
     trainer.test(module, DataLoader(TensorDataset(x.double(), y), batch_size=10), verbose=False)
-    found["confusion"] = torch.tensor(module.scorer.evaluation.confusion)
+    found["confusion"] = torch.tensor(module.scorer.tallies[0].evaluation.confusion)
 
     every = ModelCheckpoint(folder / f"{devices}", "{step}", every_n_train_steps=4, save_top_k=-1)
     found["unbroken"] = on_own_trainer(stack(chain="PERSISTENT"), callbacks=every)[

@@ -42,6 +42,10 @@ class FrameTable(Table):
             yield Cells(list(map(str, distinct)), codes)
 
 
+def is_frame(source: object) -> bool:
+    return hasattr(source, "iloc") and getattr(source, "ndim", 0) == 2
+
+
 def read_parquet(path: Path) -> FrameTable:
     import pandas as pd
 

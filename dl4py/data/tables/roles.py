@@ -24,7 +24,7 @@ _AMOUNT = re.compile(r"[-+(]?[$€£¥]\s*-?[\d.,]+\)?|[-+]?[\d.,]+\s*[%$€£¥
 
 
 def read_rows(
-    table: Table, reading: Reading, expected: Sequence[Column] | None, most_classes: int
+    table: Table, reading: Reading, expected: Sequence[Column] | None, outputs: int
 ) -> Rows:
     """A table's rows. `expected` are the columns of the model, or of the training rows."""
     labels = [table.position(column) for column in reading.label]
@@ -60,14 +60,25 @@ def read_rows(
     return Rows(
         table.source,
         torch.from_numpy(x),
-        read_labels(table, labels, most_classes) if labels else None,
+        _labels(table, labels, outputs) if labels else None,
         tuple(column.name for column in columns if column.name) or None,
         _names(table, labels),
         columns=tuple(columns),
     )
 
 
-def read_labels(table: Table, positions: list[int], most_classes: int) -> NDArray[Any]:
+def labels_of(
+    table: Table, columns: Sequence[str | int], outputs: int
+) -> tuple[NDArray[Any], tuple[str, ...] | None]:
+    """A table of labels, or some columns of it, and their names."""
+    positions = [table.position(column) for column in columns] or list(range(table.width))
+    if len(positions) > 1 and not columns:
+        notice(f"Each of the {table.width} columns of {table.source} is a target.")
+    return _labels(table, positions, outputs), _names(table, positions)
+
+
+def _labels(table: Table, positions: list[int], outputs: int) -> NDArray[Any]:
+    most_classes = max(outputs, 2)
     if len(positions) > 1:
         return table.numbers(positions)
     numbers, words = table.tally(positions[0])
@@ -101,6 +112,8 @@ def _named(table: Table, expected: Sequence[Column]) -> list[int]:
 
 
 def _remaining(table: Table, reading: Reading, labels: list[int]) -> list[int]:
+    if reading.columns:
+        return [table.position(column) for column in reading.columns]
     taken = {*labels, *map(table.position, reading.ignore)}
     for position, name in enumerate(table.names or ()):
         if position not in taken and _UNNAMED.fullmatch(name):

@@ -100,6 +100,14 @@ class Table(ABC):
         self.fetch((), [position])
         return self._written[position]
 
+    def written(self, position: int) -> NDArray[np.object_]:
+        """The column exactly as it is written."""
+        distinct, codes = self.cells(position)
+        return np.array(distinct, object)[codes]
+
+    def name_of(self, position: int) -> str:
+        return (self.names and self.names[position]) or f"column_{position}"
+
     def tally(self, position: int) -> tuple[int, int]:
         """How many cells are numbers, and how many are words. A missing value is neither."""
         if position in self._plain:

@@ -28,16 +28,23 @@ _MISSING_CELLS = ["NaN", *MISSING, *map(str.upper, MISSING), *map(str.title, MIS
 class TextTable(Table):
     """The table in a file. One pass reads its numbers, and another any text that is asked for.
 
-    With `header=None` the content says whether there is a header, helped by `expected` names.
+    With `header=None` the content says whether there is a header, helped by `expected` names,
+    unless files of the same kind have `settled` that.
     """
 
     def __init__(
-        self, path: Path, header: bool | None = None, expected: Collection[str] = ()
+        self,
+        path: Path,
+        header: bool | None = None,
+        expected: Collection[str] = (),
+        settled: bool | None = None,
     ) -> None:
         self._path, self._lines = path, Lines(path)
         self._dialect = dialect = find_dialect(path, self._lines)
         first_rows = sample(path, self._lines, dialect)
-        self._start = start = find_start(path, first_rows, dialect, header, expected)
+        known = settled if header is None else header
+        self._start = start = find_start(path, first_rows, dialect, known, expected)
+        self.has_header = start.header is not None
         names = start.header.cells[: start.width] if start.header else None
         if names is None and header is None:
             names = _names_in_comment(self._lines, start, dialect)

@@ -22,11 +22,11 @@ from dl4py.evaluation.text import MOST_ROWS, listed
 _Z_95 = 1.96
 
 
-def verdict(evaluation: Evaluation, split: str) -> Section:
+def verdict(evaluation: Evaluation, noun: str) -> Section:
     rows, right = evaluation.rows, int(evaluation.confusion.trace())
     present = evaluation.confusion.sum(axis=1)
     guessed, commonest = int(present.max()), listed([evaluation.class_names[present.argmax()]])
-    text = f"The model chose the right class for {right:,} of {counted(rows, f'{split} row')}. "
+    text = f"The model chose the right class for {right:,} of {counted(rows, noun)}. "
     if right > guessed:
         text += (
             f"It made {counted(rows - right, 'mistake')}, where always answering with the "

@@ -21,6 +21,21 @@ class Examples(NamedTuple):
     is_reconstruction: bool = False
 
 
+class Result(NamedTuple):
+    """How one output did."""
+
+    evaluation: Evaluation | RegressionEvaluation | None
+    examples: Examples | None = None
+    name: str = ""
+    """Of one among a graph's several."""
+    unit: str = "row"
+    """What the evaluation counts: rows, steps or pixels."""
+
+    @property
+    def is_reconstruction(self) -> bool:
+        return bool(self.examples and self.examples.is_reconstruction)
+
+
 @dataclass(frozen=True)
 class RunReport:
     title: str
@@ -34,13 +49,12 @@ class RunReport:
     metrics: Mapping[str, Any]
     """As in `metrics.json`."""
     split: str
-    """The rows that `evaluation` and `examples` are of: "test" or "validation"."""
-    evaluation: Evaluation | RegressionEvaluation | None = None
-    examples: Examples | None = None
+    """The rows that `results` are of: "test" or "validation"."""
+    results: Sequence[Result] = ()
 
     @property
     def is_reconstruction(self) -> bool:
-        return bool(self.examples and self.examples.is_reconstruction)
+        return len(self.results) == 1 and self.results[0].is_reconstruction
 
     @property
     def image_shape(self) -> tuple[int, ...] | None:

@@ -1,5 +1,6 @@
 """The curves of each phase."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
@@ -80,14 +81,24 @@ def _loss(steps: Floats, scores: Floats, epochs: Epochs) -> Iterator[Picture]:
 
 def _by_epoch(epochs: Epochs) -> Iterator[Picture]:
     numbers = [number + 1 for _, number, _, _ in epochs]
-    for key, (title, caption) in _BY_EPOCH.items():
+    for key, title, caption in _figures_in(epochs):
         lines = _drawable(
             _line("Training", BLUE, numbers, epochs, f"train_{key}"),
             _line("Validation", ORANGE, numbers, epochs, f"val_{key}"),
             _line("Between validation and training", ORANGE, numbers, epochs, key),
         )
         if lines:
-            yield Picture(title, caption, charts.curves(lines, "Epoch", key == "accuracy"))
+            yield Picture(title, caption, charts.curves(lines, "Epoch", key.endswith("accuracy")))
+
+
+def _figures_in(epochs: Epochs) -> Iterator[tuple[str, str, str]]:
+    """Those of a graph's outputs have the output's name before theirs."""
+    logged = dict.fromkeys(name for *_, metrics in epochs for name in metrics)
+    for key, (title, caption) in _BY_EPOCH.items():
+        yield key, title, caption
+        for name in logged:
+            if found := re.fullmatch(f"val_(.+)_{key}", name):
+                yield f"{found[1]}_{key}", f"{title}: {found[1]}", caption
 
 
 def _line(name: str, color: str, x: list[int], epochs: Epochs, key: str) -> Line:

@@ -8,7 +8,7 @@ from pathlib import Path
 from dl4py.config.summary import LAYER_HEADS, effective_settings, layer_rows, spelled_groups
 from dl4py.evaluation import Evaluation
 from dl4py.evaluation.report import classes, targets
-from dl4py.evaluation.report.facts import RunReport
+from dl4py.evaluation.report.facts import Result, RunReport
 from dl4py.evaluation.report.images import image_sections
 from dl4py.evaluation.report.learning import phase_sections
 from dl4py.evaluation.report.parts import Section, Table, counted
@@ -33,14 +33,16 @@ def write_report(path: str | os.PathLike[str], report: RunReport) -> None:
         lstrip_blocks=True,
         undefined=StrictUndefined,
     )
-    verdict, *details = _results(report)
+    by_output = [_results(report, result) for result in report.results or [Result(None)]]
+    verdicts = [verdict for verdict, *_ in by_output]
+    details = [section for _, *sections in by_output for section in sections]
     images = list(image_sections(report))
     results = [*images, *details] if report.is_reconstruction else [*details, *images]
     blocks = {name.capitalize(): report.run.get(name) or {} for name in ("data", "trainer")}
     page = template.render(
         title=report.title,
         facts=_facts(report),
-        sections=[verdict, *results, *phase_sections(report), _network(report)],
+        sections=[*verdicts, *results, *phase_sections(report), _network(report)],
         settings=spelled_groups(blocks) | effective_settings(report.net.config),
     )
     with atomic_write(Path(path)) as file:
@@ -58,15 +60,20 @@ def _facts(report: RunReport) -> list[str]:
     return facts
 
 
-def _results(report: RunReport) -> list[Section]:
-    evaluation = report.evaluation
+def _results(report: RunReport, result: Result) -> list[Section]:
+    """The verdict on one output, and then its details."""
+    evaluation, counted_as = result.evaluation, f"{report.split} {result.unit}"
     if evaluation is None or not evaluation.rows:
         return [Section("Result", _why_unmeasured(report))]
     if isinstance(evaluation, Evaluation):
-        verdict, details = classes.verdict(evaluation, report.split), classes.details(evaluation)
+        verdict, details = classes.verdict(evaluation, counted_as), classes.details(evaluation)
     else:
-        verdict, details = targets.verdict(evaluation, report), targets.details(evaluation, report)
-    return [verdict._replace(text=f"{verdict.text} {_ROWS[report.split]}"), *details]
+        verdict = targets.verdict(evaluation, counted_as, result.is_reconstruction)
+        details = targets.details(evaluation, result, report.image_shape)
+    remark = f" Each {result.unit} counts as a row here." * (result.unit != "row")
+    sections = [verdict._replace(text=f"{verdict.text}{remark} {_ROWS[report.split]}"), *details]
+    suffix = f": {result.name}" if result.name else ""
+    return [section._replace(title=section.title + suffix) for section in sections]
 
 
 def _why_unmeasured(report: RunReport) -> str:

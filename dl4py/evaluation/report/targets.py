@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from dl4py.evaluation import RegressionEvaluation
 from dl4py.evaluation.batch import Floats
 from dl4py.evaluation.report import charts
-from dl4py.evaluation.report.facts import Examples, RunReport
+from dl4py.evaluation.report.facts import Examples, Result
 from dl4py.evaluation.report.parts import (
     Headline,
     Picture,
@@ -26,10 +26,10 @@ MOST_PLOTTED = 4
 _EXPLAINED = "100% is perfect; 0% is no better than the baseline (R²)."
 
 
-def verdict(evaluation: RegressionEvaluation, report: RunReport) -> Section:
+def verdict(evaluation: RegressionEvaluation, noun: str, is_reconstruction: bool) -> Section:
     figures = _figures(evaluation)
-    rows = counted(evaluation.rows, f"{report.split} row")
-    if report.is_reconstruction:
+    rows = counted(evaluation.rows, noun)
+    if is_reconstruction:
         error, baseline = figures["mse"].sum(), figures["variance"].sum()
         explained = 1 - error / baseline if baseline else np.nan
         text = f"The network squeezed each of {rows} into a code, and rebuilt it from that code."
@@ -81,13 +81,15 @@ def _figures(evaluation: RegressionEvaluation) -> dict[str, Floats]:
     return evaluation.per_column() | {"variance": evaluation._spread[0] / evaluation.rows}
 
 
-def details(evaluation: RegressionEvaluation, report: RunReport) -> Iterator[Section]:
-    examples, is_copy = report.examples, report.is_reconstruction
+def details(
+    evaluation: RegressionEvaluation, result: Result, image_shape: tuple[int, ...] | None
+) -> Iterator[Section]:
+    examples, is_copy = result.examples, result.is_reconstruction
     figures = _figures(evaluation)
     worst_first = np.argsort(-figures["mse"] if is_copy else figures["r_squared"], kind="stable")
     if examples and len(examples.labels):
         yield _row_errors(examples) if is_copy else _residuals(evaluation, examples, worst_first)
-    if not (is_copy and report.image_shape):
+    if not (is_copy and image_shape):
         yield _by_column(evaluation, "column" if is_copy else "target", worst_first)
 
 
