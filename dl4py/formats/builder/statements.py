@@ -11,7 +11,7 @@ from typing import Any
 
 from dl4py.formats.builder import syntax
 from dl4py.formats.builder.arithmetic import operate
-from dl4py.formats.builder.expressions import Expressions
+from dl4py.formats.builder.assignments import Assignments
 from dl4py.formats.builder.limits import MOST_STEPS_IN_A_LOOP, Budget
 from dl4py.formats.builder.memory import Scope, Variable
 from dl4py.formats.builder.syntax import Node
@@ -23,7 +23,7 @@ class Jumped(Exception):  # noqa: N818
         self.kind, self.value = kind, value
 
 
-class Statements(Expressions):
+class Statements(Assignments):
     def __init__(self, given: Mapping[str, object], budget: Budget) -> None:
         super().__init__(given, budget)
         self._loop_limit: int | None = None
