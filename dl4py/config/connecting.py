@@ -42,7 +42,7 @@ def connect(
         return None
     used = consumed.union(outputs, (getattr(entry.layer, "named_input", "") for entry in entries))
     if idle := [name for name in (*network.inputs, *dict(layers)) if name not in used]:
-        mistakes.note(f"No output depends on {shown(idle)}; check the inputs and outputs.")
+        mistakes.note(f"No output depends on {shown(idle)[1:-1]}; check the inputs and outputs.")
     return entries, wiring
 
 
@@ -114,7 +114,9 @@ def _check_order(
         mistakes.at("topologicalOrder").add("should name each layer once, after all of its inputs")
     elif stuck:
         cycle = _cycle_among(stuck, wiring)
-        names = [entries[index].layer.name or "" for index in (*cycle, cycle[0])]
+        names = [entries[index].layer.name or "" for index in cycle]
+        names = [name for name in names if not name.endswith("-merge")] or names
+        names.append(names[0])
         if len(names) > _LONGEST_CYCLE_SHOWN:
             names[_LONGEST_CYCLE_SHOWN - 2 : -1] = ["..."]
         here = entries[cycle[0]].here.at("inputs")

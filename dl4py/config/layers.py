@@ -20,6 +20,18 @@ Names = Annotated[
     Field(min_length=1),
 ]
 
+# For these, the nearest name would be no help.
+_ONLY_IN_DL4J = (
+    "AttentionVertex Capsule CapsuleStrength CenterLossOutput ElementWiseMultiplication "
+    "LearnedSelfAttention LocallyConnected1D LocallyConnected2D Mask MaskZero OCNNOutput PReLU "
+    "PrimaryCapsules RecurrentAttention RepeatVector SelfAttention SpaceToBatch SpaceToDepth "
+    "TimeDistributed Yolo2Output"
+)
+_BY_OPERATION = {
+    **dict.fromkeys(("concat", "concatenate"), "Merge"),
+    **{op: f"ElementWise, op: {op.title()}" for op in ("add", "subtract", "product", "average")},
+}
+
 
 class Piece(NamedTuple):
     """One parameter array of a layer, named and shaped as in the torch module.
@@ -70,6 +82,14 @@ class Layer(Kind):
         if isinstance(name, str) and name in cls.members:
             return name
         return super().canonical(name) or super().canonical(f"{name}Vertex")
+
+    @classmethod
+    def objection_to(cls, name: str) -> str:
+        if fold(name).removesuffix("layer") in map(fold, _ONLY_IN_DL4J.split()):
+            return "is not supported; choose another layer, or add it with dl4py.register_layer"
+        if meant := _BY_OPERATION.get(fold(name)):
+            return f"is unknown; write `type: {meant}`"
+        return super().objection_to(name)
 
     def builder_defaults(self, dl4j: str) -> dict[str, Any]:
         """The settings that DL4J's builder gives this layer, so that it does not inherit them."""

@@ -37,7 +37,8 @@ def resolve_quietly(written: Any, mistakes: Mistakes) -> NetworkConfig | None:
     """As `resolve`, but the mistakes and notices are only recorded."""
     written = dict(written) if isinstance(written, Mapping) else written
     network = mistakes.validate(WrittenNetwork, written)
-    if network is None:
+    # Without its inputs, a graph would be judged as a list, and every layer be found at fault.
+    if network is None or (not network.inputs and _meant_as_graph(written)):
         return None
     checks.check_network(network, mistakes)
     config = _resolve_layers(network, mistakes)
@@ -60,6 +61,10 @@ def resolve_quietly(written: Any, mistakes: Mistakes) -> NetworkConfig | None:
         pretrain=wanted and bool(config.pretrainable),
         validate_output_layer_config=not _needs_validation_off(config),
     )
+
+
+def _meant_as_graph(written: Mapping[str, Any]) -> bool:
+    return any(written.get(key) is not None for key in ("inputs", "input", "addInputs"))
 
 
 def _needs_validation_off(config: NetworkConfig) -> bool:

@@ -165,8 +165,12 @@ class Kind(Spec):
             raise invalid((("type",), f"is missing; choose from {', '.join(cls.members)}"))
         if (member := cls.canonical(name)) is None:
             place = ("type",) if block is written else ()
-            raise invalid((place, f"{shown(name)} is unknown; {suggest(str(name), cls.members)}"))
+            raise invalid((place, f"{shown(name)} {cls.objection_to(str(name))}"))
         return {**block, "type": member}
+
+    @classmethod
+    def objection_to(cls, name: str) -> str:
+        return f"is unknown; {suggest(name, cls.members)}"
 
     @classmethod
     def class_for(cls, written: Mapping[str, Any]) -> builtins.type[Self]:

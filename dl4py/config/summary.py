@@ -13,10 +13,11 @@ LAYER_HEADS = ("", "Layer", "In", "Out", "Parameters")
 
 
 def layer_rows(config: NetworkConfig) -> list[tuple[str, ...]]:
-    """A row under `LAYER_HEADS` for each layer, and one for their total."""
+    """A row under `LAYER_HEADS` for each layer, in the order that they run, and their total."""
     shapes, wiring = config.shapes(), config.wiring
     rows: list[tuple[str, ...]] = []
-    for index, (layer, sources) in enumerate(zip(config.layers, wiring.sources, strict=True)):
+    for index in wiring.order:
+        layer, sources = config.layers[index], wiring.sources[index]
         count = sum(math.prod(piece.shape) for piece in layer.pieces())
         sizes = [_shape(shapes[source]) for source in sources]
         named = zip(layer.inputs or [""], sizes, strict=True)

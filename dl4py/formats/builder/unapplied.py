@@ -15,6 +15,7 @@ _CLASSES: dict[str, tuple[str, ...]] = {
     r"\w+RecordReader": ("data.source",),
     r"MultipleEpochsIterator|MaxEpochsTerminationCondition": ("trainer.max_epochs",),
     r"EarlyStopping\w*Trainer": ("trainer.callbacks",),
+    r"TransferLearning(Helper)?": ("model.transfer",),
 }
 _METHODS: dict[str, tuple[str, ...]] = {
     r"normalize\w*|scale(MinAndMax)?|binarize|setPreProcessor|fitLabel": ("data.normalize",),

@@ -207,7 +207,9 @@ def _training(old):
     yield case(
         "pretraining_after_merge",
         hidden("left", (3, 2), "a"),
-        add_layer("vae", vae(), "left", "b"),
+        # 0.9.1 finds the layer only if the vertices are declared in the order that they run.
+        add_vertex("both", "MergeVertex()", "left", "b"),
+        add_layer("vae", vae(), "both"),
         classifier(2, "vae"),
         inputs=("a", "b"),
         features=[Data((3,)), Data((2,))],
