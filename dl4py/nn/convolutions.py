@@ -34,7 +34,12 @@ class Convolution(Windowed, Affine):
 
     def slide(self, x: Tensor) -> Tensor:
         weight, bias = self.noisy_parameters()
-        return self.convolve(x, _in_order(weight), bias)
+        filters = self.as_filters(_in_order(weight))
+        return self.convolve(x, filters.unsqueeze(2) if self.is_sequential else filters, bias)
+
+    def as_filters(self, weight: Tensor) -> Tensor:
+        """`weight` in the layout of torch's module for this kind of convolution."""
+        return weight
 
     def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         """`weight` is [nOut, nIn, ...], or [nOut, 1, ...] to keep the input's channels apart."""
@@ -43,8 +48,6 @@ class Convolution(Windowed, Affine):
 
 
 class Convolution1D(Convolution, translates=configs.Convolution1D):
-    """`as_filters(weight)` is the weight of torch's Conv1d."""
-
     config: configs.Convolution1D
 
     def as_filters(self, weight: Tensor) -> Tensor:
@@ -55,9 +58,6 @@ class Convolution1D(Convolution, translates=configs.Convolution1D):
     def initialize(self, generator: Generator) -> None:
         super().initialize(generator)
         self.as_filters(self.weight).copy_(self.weight.clone())
-
-    def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        return super().convolve(x, self.as_filters(weight).unsqueeze(2), bias)
 
 
 class Convolution2D(Convolution, translates=configs.Convolution2D):
@@ -71,8 +71,8 @@ class Convolution3D(Convolution, translates=configs.Convolution3D):
 class DepthwiseConvolution2D(Convolution, translates=configs.DepthwiseConvolution2D):
     """`weight` is [height, width, nIn, depthMultiplier]."""
 
-    def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        return super().convolve(x, weight.flatten(2).permute(2, 0, 1).unsqueeze(1), bias)
+    def as_filters(self, weight: Tensor) -> Tensor:
+        return weight.flatten(2).permute(2, 0, 1).unsqueeze(1)
 
 
 class SeparableConvolution2D(Convolution, translates=configs.SeparableConvolution2D):
@@ -80,8 +80,11 @@ class SeparableConvolution2D(Convolution, translates=configs.SeparableConvolutio
 
     pointwise_weight: nn.Parameter
 
+    def as_filters(self, weight: Tensor) -> Tensor:
+        return weight.transpose(0, 1).flatten(0, 1).unsqueeze(1)
+
     def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        x = super().convolve(x, weight.transpose(0, 1).flatten(0, 1).unsqueeze(1), None)
+        x = super().convolve(x, weight, None)
         pointwise: Tensor = self.pointwise_weight
         if self.weight_noise is not None:
             pointwise, _ = self.weight_noise(pointwise, None)
@@ -91,21 +94,23 @@ class SeparableConvolution2D(Convolution, translates=configs.SeparableConvolutio
 class Deconvolution2D(Convolution, translates=configs.Deconvolution2D):
     """`weight` is [nIn, nOut, height, width]."""
 
-    def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    def margins(self) -> list[tuple[int, int]]:
+        """The cells that the full result gains before and after, which is mostly a loss."""
         # Under Same each cell becomes `stride` cells, and what a window spans beyond that is cut.
-        # A window that spans less leaves gaps, and the cuts are negative.
-        cuts = [
-            window.span - window.stride if window.mode == "Same" else 2 * window.padding
+        # A window that spans less leaves gaps, which are filled.
+        gains = [
+            window.stride - window.span if window.mode == "Same" else -2 * window.padding
             for window in self.windows
         ]
-        before = [int(cut / 2) for cut in cuts]
-        _, stride, padding, dilation = Sweep.of(self.windows, before)
-        transposed = _TRANSPOSED[x.ndim]
-        if all(cut == 2 * half >= 0 for cut, half in zip(cuts, before, strict=True)):
+        return [(int(gain / 2), gain - int(gain / 2)) for gain in gains]
+
+    def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        margins, transposed = self.margins(), _TRANSPOSED[x.ndim]
+        _, stride, padding, dilation = Sweep.of(self.windows, [-before for before, _ in margins])
+        if all(before == after <= 0 for before, after in margins):
             return transposed(x, weight, bias, stride, padding, dilation=dilation)
-        y = transposed(x, weight, None, stride, dilation=dilation)
-        y = pad(y, [(-half, half - cut) for cut, half in zip(cuts, before, strict=True)])
-        return y if bias is None else y + bias.view(-1, *[1] * len(cuts))
+        y = pad(transposed(x, weight, None, stride, dilation=dilation), margins)
+        return y if bias is None else y + bias.view(-1, *[1] * len(margins))
 
     def mask_after(self, context: Context) -> Tensor | None:
         return context.mask
@@ -114,8 +119,8 @@ class Deconvolution2D(Convolution, translates=configs.Deconvolution2D):
 class Deconvolution3D(Deconvolution2D, translates=configs.Deconvolution3D):
     """`weight` is [depth, height, width, nOut, nIn]."""
 
-    def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        return super().convolve(x, weight.permute(4, 3, 0, 1, 2), bias)
+    def as_filters(self, weight: Tensor) -> Tensor:
+        return weight.permute(4, 3, 0, 1, 2)
 
 
 class CnnLoss(Scored, Laid, translates=configs.CnnLoss):
