@@ -17,10 +17,11 @@ pytestmark = [
 ]
 
 
-def test_a_hundred_random_networks_agree(tmp_path):
-    assert record_random(100, 5, tmp_path) == []
+@pytest.mark.parametrize("table", recordings.TABLES)
+def test_random_networks_agree(table, tmp_path):
+    assert record_random(table, 60, 5, tmp_path) == []
     cases = recordings.cases(folder=tmp_path)
-    assert len(cases) == 100
+    assert len(cases) == 60
     assert {case.id: found for case in cases if (found := disagreements(case))} == {}
 
 

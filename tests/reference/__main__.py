@@ -21,7 +21,9 @@ def _record(options):
 
 
 def _random(options):
-    return record_random(options.count, options.seed, options.out)
+    tables = [options.table] if options.table else TABLES
+    runs = (record_random(table, options.count, options.seed, options.out) for table in tables)
+    return [line for failures in runs for line in failures]
 
 
 def _run(options):
@@ -45,7 +47,8 @@ def _parser():
     command.add_argument("--only", default="", help="a pattern for the GROUP/NAME to run again")
     command.set_defaults(action=_record)
     command = commands.add_parser("random", help="record networks with random options")
-    command.add_argument("--count", type=int, default=100)
+    command.add_argument("--table", choices=TABLES)
+    command.add_argument("--count", type=int, default=100, help="of each table")
     command.add_argument("--seed", type=int, required=True)
     command.add_argument("--out", type=Path, required=True)
     command.set_defaults(action=_random)
