@@ -15,6 +15,7 @@ from tests.reference import jvm, recordings
 from tests.reference.batches import PARTS
 
 needs_java = pytest.mark.skipif(not jvm.available(), reason="needs a JDK and Maven")
+each_table = pytest.mark.parametrize("table", recordings.TABLES)
 
 # DL4J cannot save the first, and rounds an activation's constants to floats in the second.
 OTHER_OUTPUTS = {"unsaved_ramp", "float_constants"}
@@ -35,17 +36,18 @@ def trained(case, count, dtype=torch.float64):
     return net
 
 
-def resumed_distance(case, model, saved_after, tmp_path):
+def resumed_distance(case, model, saved_params, tmp_path):
+    """`model` is DL4J's zip of `saved_params`, which it reached in five updates."""
     (tmp_path / "model.zip").write_bytes(model)
     net = dl4py.load(tmp_path / "model.zip").train()
-    assert distance(net.flat_params(), case.steps[saved_after - 1].params) == 0
-    *_, (_, parameters) = train(net, case.steps[saved_after:10])
+    assert distance(net.flat_params(), saved_params) == 0
+    *_, (_, parameters) = train(net, case.steps[5:10])
     return distance(parameters, case.steps[9].params)
 
 
 @each(case for case in recordings.cases() if "model" in case and fine_tunes(case))
 def test_dl4js_five_updates_and_our_five_equal_its_ten(case, tmp_path):
-    assert resumed_distance(case, case.model, case.saved_after, tmp_path) < 1e-9
+    assert resumed_distance(case, case.model, case.steps[4].params, tmp_path) < 1e-9
 
 
 @each(
@@ -76,7 +78,8 @@ def test_models_in_float_and_half_give_dl4js_outputs(case, tmp_path):
 
 def batches(steps, first_epoch=0):
     return [
-        {part: step.get(part) for part in PARTS} | {"epoch": step.epoch - first_epoch} for step in steps
+        {part: step.get(part) for part in PARTS} | {"epoch": step.epoch - first_epoch}
+        for step in steps
     ]
 
 
@@ -91,14 +94,17 @@ def misses(cases, results, measure, tolerance):
         for case, result in zip(cases, results, strict=True)
     }
     assert found
+    agreed = [gap for gap in found.values() if not isinstance(gap, str) and gap <= tolerance]
+    print(f"{len(agreed)} of {len(found)} agree, to {max(agreed, default=0):.0e}")
     return {name: gap for name, gap in found.items() if isinstance(gap, str) or gap > tolerance}
 
 
 @pytest.mark.slow
 @needs_java
+@each_table
 @pytest.mark.parametrize("release", recordings.RELEASES)
-def test_every_case_goes_on_from_dl4js_zip(release, tmp_path):
-    cases = list(filter(fine_tunes, recordings.cases(release)))
+def test_every_case_goes_on_from_dl4js_zip(release, table, tmp_path):
+    cases = list(filter(fine_tunes, recordings.cases(release, table=table)))
     common = {"kind": "train", "want": ["steps"], "save_after": 5}
     jobs = [
         common
@@ -107,27 +113,29 @@ def test_every_case_goes_on_from_dl4js_zip(release, tmp_path):
     ]
 
     def measure(case, result):
-        return resumed_distance(case, result.model, 5, tmp_path)
+        return resumed_distance(case, result.model, result.final_params, tmp_path)
 
     assert misses(cases, jvm.submit(release, jobs), measure, 1e-9) == {}
 
 
 @pytest.mark.slow
 @needs_java
-def test_our_five_updates_and_dl4js_five_equal_its_ten(tmp_path):
-    cases = list(filter(fine_tunes, recordings.cases("1.0.0")))
+@each_table
+def test_our_five_updates_and_dl4js_seven_equal_its_twelve(table, tmp_path):
+    cases = list(filter(fine_tunes, recordings.cases("1.0.0", table=table)))
     jobs = [
         {
             "kind": "train",
             "model": saved(trained(case, 5), tmp_path / f"{index}.zip"),
-            "batches": batches(case.steps[5:10], case.steps[4].epoch),
-            "want": ["steps"],
+            "batches": batches(case.steps[5:], case.steps[4].epoch),
+            "want": ["steps", "updater_state"],
         }
         for index, case in enumerate(cases)
     ]
 
     def measure(case, result):
-        return distance(result.final_params.ravel(), case.steps[9].params)
+        parameters = distance(result.final_params, case.steps[-1].params)
+        return max(parameters, distance(result.updater_state, case.updater_state))
 
     assert misses(cases, jvm.submit("1.0.0", jobs), measure, 1e-9) == {}
 
@@ -146,8 +154,9 @@ def run_job(net, path, rows, mask=None):
 @pytest.mark.slow
 @needs_java
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-9), ("float32", 1e-5)])
-def test_every_case_trained_here_gives_its_outputs_in_dl4j(dtype, tolerance, tmp_path):
-    cases = [case for case in recordings.cases() if not OTHER_OUTPUTS & set(case.differs)]
+@each_table
+def test_every_case_trained_here_gives_its_outputs_in_dl4j(table, dtype, tolerance, tmp_path):
+    cases = [case for case in recordings.cases(table=table) if not OTHER_OUTPUTS & {*case.differs}]
     jobs, outputs = [], {}
     for index, case in enumerate(cases):
         net, first = trained(case, 2, getattr(torch, dtype)), case.steps[0]
