@@ -49,16 +49,22 @@ def monitor(layer: Layer, v: Tensor) -> dict[str, float]:
 
 
 def _figures(layer: Any, v: Tensor, generator: torch.Generator) -> dict[str, Tensor]:
-    figures = {"reconstruction_error": (layer.reconstruct(v) - v).square().sum(1)}
-    if isinstance(layer, RBM) and layer.has_energy:
-        figures["free_energy"] = energy = layer.free_energy(v)
-        if layer.config.visible_unit == "BINARY":
-            # One flipped unit stands for all of its row, as in scikit-learn's `score_samples`.
-            units = torch.randint(v.shape[1], (len(v), 1), generator=generator, device="cpu")
-            units = units.to(v.device)
-            flipped = v.scatter(1, units, 1 - v.gather(1, units))
-            rise = layer.free_energy(flipped) - energy
-            figures["pseudo_likelihood"] = v.shape[1] * F.logsigmoid(rise)
+    if not (isinstance(layer, RBM) and layer.has_energy):
+        return {"reconstruction_error": (layer.reconstruct(v) - v).square().sum(1)}
+    z = layer.hidden_input(v)
+    figures = {
+        "reconstruction_error": (layer.visible_mean(layer.activation(z)) - v).square().sum(1),
+        "free_energy": layer.free_energy(v, z),
+    }
+    if layer.config.visible_unit == "BINARY":
+        # One flipped unit stands for all of its row, as in scikit-learn's `score_samples`.
+        units = torch.randint(v.shape[1], (len(v), 1), generator=generator, device="cpu")
+        units = units.to(v.device)
+        change = 1 - 2 * v.gather(1, units)
+        flipped_z = z.addcmul(change, layer.weight.index_select(1, units[:, 0]).T)
+        flipped_energy = layer.free_energy(v.scatter_add(1, units, change), flipped_z)
+        rise = flipped_energy - figures["free_energy"]
+        figures["pseudo_likelihood"] = v.shape[1] * F.logsigmoid(rise)
     return figures
 
 

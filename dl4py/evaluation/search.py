@@ -13,6 +13,7 @@ from dl4py.nn import Network
 METRICS = ("euclidean", "cosine")
 ROWS_PER_TILE = 16384
 VALUES_AT_ONCE = 2**21
+ROWS_PER_GROUP = 16
 
 
 class Neighbors(NamedTuple):
@@ -78,8 +79,21 @@ def _lowest(queries: Tensor, collection: Tensor, offsets: Tensor, k: int) -> Ten
     for first in range(0, len(collection), ROWS_PER_TILE):
         tile = slice(first, first + ROWS_PER_TILE)
         keys = offsets[tile].addmm(queries, collection[tile].T, alpha=-1)
-        best, where = keys.topk(min(k, keys.shape[1]), largest=False)
+        best, where = _least(keys, min(k, keys.shape[1]))
         scores, indices = torch.cat([scores, best], 1), torch.cat([indices, where + first], 1)
         scores, kept = scores.topk(min(k, scores.shape[1]), largest=False)
         indices = indices.gather(1, kept)
     return indices.sort().values
+
+
+def _least(keys: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """As `topk`, which is slow. The k least keys lie in the k groups whose own least are least."""
+    count, groups = keys.shape[1], keys.shape[1] // ROWS_PER_GROUP
+    if groups < 4 * k:
+        return keys.topk(k, largest=False)
+    grouped = groups * ROWS_PER_GROUP
+    floors = keys[:, :grouped].unflatten(1, (-1, groups)).amin(1)
+    members = floors.topk(k, largest=False).indices[..., None] + torch.arange(0, grouped, groups)
+    places = torch.cat([members.flatten(1), torch.arange(grouped, count).expand(len(keys), -1)], 1)
+    values, chosen = keys.gather(1, places).topk(k, largest=False)
+    return values, places.gather(1, chosen)

@@ -17,7 +17,7 @@ from torch.nn import functional as F
 # oneDNN takes longer to set up than MKL does, which pays off from this many multiplications.
 ONEDNN_FROM = 2_000_000
 _NARROW = range(5, 16)
-_FEW_ROWS = range(4, 33)
+_LARGE = 50_000
 
 _is_tuned = ContextVar("is_tuned", default=False)
 
@@ -74,7 +74,8 @@ def _suits_onednn(rows: int, depth: int, columns: int) -> bool:
 def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     (rows, depth), columns = x.shape, weight.shape[0]
     # Both libraries repack the second factor, which with few rows takes as long as the product.
-    if rows in _FEW_ROWS and min(depth, columns) >= 4 * rows and weight.is_contiguous():
+    can_swap = rows <= 32 and weight.is_contiguous() if PREFERS_ONEDNN else rows <= 128
+    if can_swap and 4 <= rows <= min(depth, columns) // 4 and depth * columns >= _LARGE:
         return _plus(_product(weight, x).T, bias)
     # MKL gives a narrow result one thread and a poor kernel. Halved, it gets two and a good one.
     is_narrow = columns in _NARROW and depth >= 128 and rows >= 32 and not rows % 2
@@ -87,6 +88,9 @@ def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if _suits_onednn(*x.shape, weight.shape[0]):
         return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
+    # MKL clears a large result slowly before it adds to it, which shows if there is little to add.
+    if bias is None and x.shape[0] * weight.shape[0] >= _LARGE:
+        return x.new_zeros(x.shape[0], weight.shape[0]).addmm_(x, weight.T)
     return F.linear(x, weight, bias)
 
 

@@ -71,7 +71,7 @@ class RBM(Tied, translates=configs.RBM):
         units = (self.config.hidden_unit, self.config.visible_unit)
         return all(UNITS[unit].log_partition for unit in units)
 
-    def free_energy(self, v: Tensor) -> Tensor:
+    def free_energy(self, v: Tensor, hidden_input: Tensor | None = None) -> Tensor:
         """F(v) for each row, where p(v) is proportional to exp(-F(v))."""
         log_partition = UNITS[self.config.hidden_unit].log_partition
         if log_partition is None or not self.has_energy:
@@ -80,7 +80,8 @@ class RBM(Tied, translates=configs.RBM):
             visible_energy = (v - self.visible_bias).square().sum(1) / 2
         else:
             visible_energy = -(v @ self.visible_bias)
-        return visible_energy - log_partition(self.hidden_input(v))
+        z = self.hidden_input(v) if hidden_input is None else hidden_input
+        return visible_energy - log_partition(z)
 
     def pretraining_loss(self, x: Tensor) -> Tensor:
         """The score. Contrastive divergence does not follow its gradient."""

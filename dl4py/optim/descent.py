@@ -167,15 +167,18 @@ class Descent:
                 learner.group["lr"] = scheduled
         rate, l1, l2 = first.group["lr"], first.l1, first.l2
         decay = first.decay.coeff * (rate if first.decay.apply_lr else 1.0) if first.decay else 0.0
-        scale, l2_in_kernel = self._scale(rows), 0.0
+        update = Update(targets[0], self._scale(rows), rate, state.iteration, state.epoch)
+        # A kernel can take on one penalty, which saves a pass over the weights.
+        is_in_place, l2_in_kernel = cohort.kernel and targets[0] is first.parameter, 0.0
         if self.config.dl4j == "0.9":
-            _add_penalty(targets, cohort, -scale * l1, -scale * l2 - decay)
+            _add_penalty(targets, cohort, -update.scale * l1, -update.scale * l2 - decay)
         else:
-            if cohort.kernel and targets[0] is first.parameter and not decay:
+            if is_in_place and not decay:
                 l2_in_kernel = l2
+            elif is_in_place and first.updater.type == "Adam":
+                update = update._replace(decay=decay)
             _add_penalty(gradients, cohort, l1, l2 - l2_in_kernel)
-            _add_penalty(targets, cohort, 0.0, -decay)
-        update = Update(targets[0], scale, rate, state.iteration, state.epoch)
+            _add_penalty(targets, cohort, 0.0, update.decay - decay)
         if cohort.kernel:
             cohort.kernel(update, first.updater, l2_in_kernel, targets, gradients, *cohort.slots)
             return

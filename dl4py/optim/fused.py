@@ -28,7 +28,8 @@ def _sgd(u: Update, config: configs.Updater, l2: float, *arrays: list[Tensor]) -
 def _nesterovs(u: Update, config: configs.Nesterovs, l2: float, *arrays: list[Tensor]) -> None:
     """DL4J's velocity gathers -r·g, so that is what torch gets, to add at a rate of 1."""
     momentum = value_at(config.momentum, u.iteration, u.epoch)
-    torch._foreach_mul_(arrays[1], -u.rate)
+    for gradient in arrays[1]:
+        gradient.mul_(-u.rate)
     # At exactly 0, the kernel would leave the velocity as it was.
     _momentum_step(*arrays, rate=-u.scale, momentum=momentum or 1e-30, l2=-u.rate * l2)
 
@@ -61,12 +62,13 @@ def _adagrad(u: Update, config: configs.AdaGrad, l2: float, *arrays: list[Tensor
 
 def _adam(u: Update, config: configs.Adam, l2: float, *arrays: list[Tensor]) -> None:
     targets, gradients, means, scales = arrays
-    torch._fused_adam_(
+    rate = u.scale * adam_rate(u, config)
+    (torch._fused_adamw_ if u.decay else torch._fused_adam_)(
         *(targets, gradients, means, scales, [], [_late_step(u.target.device)] * len(targets)),
-        lr=u.scale * adam_rate(u, config),
+        lr=rate,
         beta1=config.beta1,
         beta2=config.beta2,
-        weight_decay=l2,
+        weight_decay=u.decay / rate if u.decay else l2,
         eps=config.epsilon,
         amsgrad=False,
         maximize=False,
@@ -77,7 +79,7 @@ _KERNELS: dict[str, Callable[..., None]] = {
     name: kernel
     for name, kernel, operator in (
         ("AdaGrad", _adagrad, "_fused_adagrad_"),
-        ("Adam", _adam, "_fused_adam_"),
+        ("Adam", _adam, "_fused_adamw_"),
         ("Nesterovs", _nesterovs, "_fused_sgd_"),
         ("Sgd", _sgd, "_fused_sgd_"),
     )
@@ -88,7 +90,7 @@ _KERNELS: dict[str, Callable[..., None]] = {
 def kernel_for(config: configs.Updater, arrays: Sequence[Tensor]) -> Callable[..., None] | None:
     """A stand-in for the rule that takes lists of targets, gradients and slots.
 
-    It also adds l2 times each target to its gradient.
+    It also adds l2 times each target to its gradient; or Adam's takes off the `decay` instead.
     """
     is_plain = all(
         (a.is_cpu or a.is_cuda) and a.is_contiguous() and a.element_size() >= 4 for a in arrays

@@ -9,13 +9,16 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from dl4py.optim.backtracking import backtrack
+from dl4py.optim.backtracking import Trial, backtrack
 from dl4py.optim.batch import Batch
+from dl4py.optim.line import Line
 from dl4py.optim.objective import Objective
-from dl4py.optim.vectors import flatten, move, views
+from dl4py.optim.vectors import views
 
 
-class LineGradientDescent:
+class LineSearch:
+    """It searches along the proposal itself, unless a subclass knows a better direction."""
+
     is_finished = False
 
     def __init__(self, objective: Objective) -> None:
@@ -35,12 +38,13 @@ class LineGradientDescent:
         return self.descent.has_memory
 
     def updates(self, batch: Batch) -> Iterator[Tensor]:
-        descent = self.descent
+        descent, parameters = self.descent, self.descent.parameters
         score, proposal = self._score_and_proposal(batch)
         direction = self.first_direction(proposal)
         for remaining in reversed(range(descent.config.iterations)):
-            old_score = score
-            length, score = self._search(batch, score, proposal, direction)
+            old_score, slope = score, -float(direction.dot(proposal))
+            line = Line(parameters, views(direction, parameters))
+            length, score = self._search(batch, line, score, slope)
             if remaining or self.looks_back:
                 old_proposal = proposal
                 score, proposal = self._score_and_proposal(batch)
@@ -56,33 +60,35 @@ class LineGradientDescent:
         self.descent.subtract_updates(gradients, rows, views(proposal, gradients))
         return float(score), proposal
 
-    def _search(
-        self, batch: Batch, score: float, proposal: Tensor, direction: Tensor
-    ) -> tuple[float, float]:
-        """Move the parameters along `direction`; return how far, and the score there."""
-        parameters = self.descent.parameters
-        start, tried = flatten(parameters), [0.0]
+    def _search(self, batch: Batch, line: Line, score: float, slope: float) -> Trial:
+        """Move the parameters along the line; return how far, and the score there."""
 
         def score_at(length: float) -> float:
-            tried.append(length)
-            move(parameters, start, direction, length)
+            line.go_to(length)
             return float(self.objective.score(batch))
 
-        def is_within(share: float) -> bool:
-            # The output's bias is small, and nearly always settles it.
-            pairs = list(zip(views(proposal, parameters), views(start, parameters), strict=True))
-            return all(
-                (step.abs() < share * w.abs().clamp_(min=1)).all() for step, w in pairs[::-1]
-            )
-
         most_trials = self.descent.config.max_num_line_search_iterations
-        found = backtrack(score_at, score, -float(direction.dot(proposal)), is_within, most_trials)
-        if found.length != tried[-1]:
-            move(parameters, start, direction, found.length)
+        found = backtrack(score_at, score, slope, line.is_within, most_trials)
+        line.go_to(found.length)
         return found
 
 
-class ConjugateGradient(LineGradientDescent):
+class LineGradientDescent(LineSearch):
+    def updates(self, batch: Batch) -> Iterator[Tensor]:
+        descent, objective = self.descent, self.objective
+        rates = objective.is_steady and descent.plain_rates(objective.rows(batch))
+        if not rates or len(set(rates)) > 1 or descent.config.iterations > 1:
+            yield from super().updates(batch)
+            return
+        # The proposal is a multiple of the gradient, and need not be written down.
+        before, gradients = objective.score_and_gradients(batch)
+        line = Line(descent.parameters, gradients, -rates[0])
+        _, score = self._search(batch, line, float(before), -line.square)
+        descent.finish_iteration()
+        yield torch.tensor(score, dtype=torch.float64)
+
+
+class ConjugateGradient(LineSearch):
     """Polak and Ribière's directions, restarted on each minibatch and whenever they go uphill."""
 
     def next_direction(self, direction: Tensor, length: float, old: Tensor, new: Tensor) -> Tensor:
@@ -90,7 +96,7 @@ class ConjugateGradient(LineGradientDescent):
         return conjugate if conjugate.dot(new) > 0 else new
 
 
-class LBFGS(LineGradientDescent):
+class LBFGS(LineSearch):
     """Nocedal's two-loop recursion. Its pairs, each taken within one minibatch, carry over."""
 
     PAIRS_KEPT = 4

@@ -42,6 +42,8 @@ class Program:
                 self.calls.append(_call_for(operation))
             elif all(writers[place] == 1 for place in operation.writes):
                 constant |= operation.writes
+            elif "zeros" in operation.name:
+                self.calls += [partial(each.zero_) for each in tensors_in(operation.results)]
             elif "empty" not in operation.name:
                 self.calls += _copies(operation.results, _run(operation))
         self._operations = operations  # They keep the constants' addresses from being reused.
@@ -139,7 +141,7 @@ def _writing_to(out: Tensor, operation: Operation, args: tuple[Any, ...]) -> Cal
     """The operator's namesake with `out=`, if it has one that takes the same arguments."""
     if operation.operator is torch.ops.aten.sum.default:
         args = (*args, None)
-    for home in (torch._C._VariableFunctions, torch._C._nn, torch.ops.aten):
+    for home in (torch._C._VariableFunctions, torch._C._nn, torch._C._linalg, torch.ops.aten):
         key = "out"
         if home is torch.ops.aten:
             key = "grad_input"

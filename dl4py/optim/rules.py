@@ -19,6 +19,8 @@ class Update(NamedTuple):
     rate: float
     iteration: int
     epoch: int
+    decay: float = 0.0
+    """The share of the target that is yet to be taken off it. Only a kernel is left any."""
 
     def subtract(self, factor: float, numerator: Tensor, denominator: Tensor | None = None) -> None:
         """target -= factor · numerator / denominator, in one pass over the memory."""

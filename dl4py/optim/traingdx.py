@@ -7,8 +7,9 @@ from torch import Tensor
 
 from dl4py.config import solvers as configs
 from dl4py.optim.batch import Batch
+from dl4py.optim.line import Line
 from dl4py.optim.objective import Objective
-from dl4py.optim.vectors import flatten, move
+from dl4py.optim.vectors import flatten, views
 
 
 class Traingdx:
@@ -48,13 +49,13 @@ class Traingdx:
         rate = memory.get("rate", config.lr)
         last_step = memory["step"].to(gradient) if "step" in memory else -rate * gradient
         step = config.mc * last_step - (1 - config.mc) * rate * gradient
-        start = flatten(parameters)
-        move(parameters, start, step, 1)
+        line = Line(parameters, views(step, parameters))
+        line.go_to(1)
         new_error = self.objective.score(batch)
         if new_error <= config.max_perf_inc * error:
             rate *= config.lr_inc if new_error < error else 1
         else:
-            move(parameters, start, step, 0)
+            line.go_to(0)
             rate *= config.lr_dec
             step = -rate * gradient
         memory.update(rate=rate, step=step)

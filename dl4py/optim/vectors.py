@@ -13,14 +13,3 @@ def flatten(arrays: Sequence[Tensor]) -> Tensor:
 def views(vector: Tensor, like: Sequence[Tensor]) -> list[Tensor]:
     pieces = vector.split([array.numel() for array in like])
     return [piece.view(array.shape) for piece, array in zip(pieces, like, strict=True)]
-
-
-@torch.no_grad()
-def move(parameters: Sequence[Tensor], start: Tensor, direction: Tensor, distance: float) -> None:
-    """parameters = start + distance · direction"""
-    pieces = zip(views(start, parameters), views(direction, parameters), strict=True)
-    for parameter, (origin, step) in zip(parameters, pieces, strict=True):
-        if distance:
-            torch.add(origin, step, alpha=distance, out=parameter)
-        else:
-            parameter.copy_(origin)

@@ -160,8 +160,8 @@ _ENCODE = Job("encode", _HINTON.network, ("dl4py", "torch"), 10_000, 1e-4, kind=
 GROUPS: dict[str, tuple[str, list[Job]]] = {
     "headline": ("Training at batch 100", [*_CLASSIFIERS, _RBM]),
     "autoencoders": ("Autoencoders at batch 100", [_DEEP_AUTOENCODER, _HINTON]),
-    "small_batches": ("Training at batch 16", _at_batch(16, 4000, 1600)),
-    "large_batches": ("Training at batch 1,000", _at_batch(1000, 20_000, 5000)),
+    "small_batches": ("Training at batch 16", _at_batch(16, 8000, 8000)),
+    "large_batches": ("Training at batch 1,000", _at_batch(1000, 40_000, 10_000)),
     "untuned": ("Other shapes, updaters and activations, on dense tables", _UNTUNED),
     "layers": (
         "Convolutions and sequences at batch 100",

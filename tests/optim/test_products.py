@@ -12,6 +12,7 @@ from tests.optim.gallery import rbm, train
 # Rows, depth and columns, on both sides of each kernel's limits.
 SIZES = [
     (1, 300, 200),
+    (300, 16, 400),
     (16, 300, 500),
     (33, 200, 10),
     (100, 784, 10),

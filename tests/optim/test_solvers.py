@@ -4,6 +4,7 @@ import torch
 
 import dl4py
 from dl4py.optim.backtracking import backtrack
+from dl4py.optim.line import Line
 from tests.networks import blobs, classifier, fitted
 from tests.optim.gallery import on_sequences
 
@@ -36,6 +37,16 @@ def test_backtracking_on_a_narrow_valley():
 
 def test_a_line_search_that_finds_nothing_stays_put():
     assert backtrack(lambda length: float("nan"), 1.0, -1.0, lambda share: False, 5) == (0, 1.0)
+
+
+@pytest.mark.parametrize("size", [1e-3, 1e9, float("inf")])
+def test_the_weights_survive_a_step_that_is_taken_back(size):
+    start = torch.randn(50)
+    weights = start.clone()
+    line = Line([weights], [size * torch.randn(50)])
+    for length in (1, 0.1, 0):
+        line.go_to(length)
+    torch.testing.assert_close(weights, start, atol=1e-6, rtol=0)
 
 
 def test_better_directions_get_nearer_to_the_least_squares_optimum():

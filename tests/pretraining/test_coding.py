@@ -112,3 +112,11 @@ def test_search_tells_close_rows_apart_far_from_the_origin():
     found = search.nearest_rows(rows[4:], rows, k=10)
     assert found.indices.tolist() == [[4, 3, 2, 1, 0]]
     assert found.distances.tolist() == [[0, 1, 2, 3, 4]]
+
+
+@pytest.mark.parametrize("rows", [1600, 1615])
+def test_search_among_many_rows_misses_none(rows):
+    collection = torch.randn(rows, 5, dtype=torch.float64)
+    queries = collection[-40:] + 0.01
+    expected = torch.cdist(queries, collection).topk(10, largest=False).indices
+    assert torch.equal(search.nearest_rows(queries, collection, k=10).indices, expected)
