@@ -140,7 +140,8 @@ class ReshapeVertex(Vertex, translates=configs.ReshapeVertex):
         sizes = sizes if -1 in sizes else (-1, *sizes[1:])
         if self.config.reshape_order != "f":
             return x.reshape(sizes)
-        return _axes_reversed(_axes_reversed(x).reshape(sizes[::-1]))
+        backwards = x.permute(_axes_reversed(x.ndim)).reshape(sizes[::-1])
+        return backwards.permute(_axes_reversed(len(sizes)))
 
     def forward(self, x: list[Tensor], context: Context = ALONE) -> Tensor:
         return self._reshaped(x[0], self.config.new_shape)
@@ -156,8 +157,8 @@ class ReshapeVertex(Vertex, translates=configs.ReshapeVertex):
         return self._reshaped(mask, sizes[::2]) if mask.shape[1] == 1 else mask
 
 
-def _axes_reversed(x: Tensor) -> Tensor:
-    return x.permute(tuple(reversed(range(x.ndim))))
+def _axes_reversed(rank: int) -> tuple[int, ...]:
+    return tuple(reversed(range(rank)))
 
 
 class PoolHelperVertex(Vertex, translates=configs.PoolHelperVertex):
