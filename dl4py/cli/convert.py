@@ -53,7 +53,7 @@ def run(command: str, arguments: list[str]) -> None:
         raise ConfigError("--masks is for an .onnx file; leave it out")
 
     if suffix in _MODEL_SUFFIXES and source.suffix == ".json" and coefficients_beside(source):
-        _convert_model(source, options)
+        _convert_loose_pair(source, options)
         return
 
     reading = read_network(source, choices_in(options))
@@ -65,7 +65,9 @@ def run(command: str, arguments: list[str]) -> None:
         notice(f"{source} is a run file; only its network is converted.")
 
     if reading.model and suffix in _MODEL_SUFFIXES:
-        _convert_model(reading.model, options)
+        from dl4py.models.opening import load_read
+
+        dl4py.save(load_read(reading, options.normalizer), target, options.masks)
     elif options.normalizer:
         raise ConfigError("--normalizer needs weights in both IN and OUT; leave it out")
     elif suffix in _MODEL_SUFFIXES:
@@ -77,7 +79,7 @@ def run(command: str, arguments: list[str]) -> None:
             notice(f"{target} holds the network only; .ckpt, .zip and .safetensors keep weights.")
 
 
-def _convert_model(source: Path, options: Namespace) -> None:
+def _convert_loose_pair(source: Path, options: Namespace) -> None:
     from dl4py.models.storage import load_quietly, save
 
     save(load_quietly(source, options.normalizer), options.target, options.masks)

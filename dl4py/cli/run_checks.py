@@ -24,7 +24,7 @@ def check_blocks(blocks: dict[str, Any], mistakes: Mistakes) -> None:
     from pytorch_lightning import Trainer
 
     known_keys = {
-        "model": ["network", "weights", "early_stopping"],
+        "model": ["network", "weights", "transfer", "early_stopping"],
         "trainer": list(inspect.signature(Trainer).parameters),
     }
     for name, block in blocks.items():

@@ -14,7 +14,7 @@ from typing import Any
 from dl4py.cli.arguments import Parser, assignment, choices_in
 from dl4py.cli.overrides import merged, with_value
 from dl4py.cli.run_checks import check_blocks, require_normalize, resumed_config
-from dl4py.config import Mistakes, to_dict
+from dl4py.config import Mistakes, NetworkConfig, to_dict
 from dl4py.config.shorten import to_short_dict
 from dl4py.data.settings import PATH_KEYS, with_paths
 from dl4py.errors import ConfigError
@@ -25,6 +25,7 @@ from dl4py.formats.reading import (
     found_from,
     read_network,
     run_file_in,
+    with_transfer,
 )
 from dl4py.formats.yaml_text import parse_yaml
 
@@ -79,7 +80,8 @@ def gather(command: str, options: Namespace, others: list[str]) -> RunRequest:
     is_training = command in ("train", "fit")
     if ckpt_path and not (is_training and _network(blocks)):
         blocks = with_value(blocks, "model.network", str(ckpt_path))
-        blocks["model"].pop("weights", None)
+        for key in "weights", "transfer":
+            blocks["model"].pop(key, None)
     if not blocks:
         raise ConfigError(f"Give a run file with --config; see `dl4py {command} --help`")
 
@@ -90,9 +92,9 @@ def gather(command: str, options: Namespace, others: list[str]) -> RunRequest:
         raise ConfigError(f"dl4py {command} needs a trained model; give it with --ckpt_path")
     require_normalize(unapplied or reading, blocks["data"], mistakes.source)
     resumed = ckpt_path if is_training else None
-    blocks["model"]["network"] = _final_network(
-        reading, resumed, blocks.pop("seed_everything", None)
-    )
+    to_train = with_transfer(reading, blocks["model"], Mistakes(mistakes.source)).config
+    saved = resumed_config(to_train, resumed) if resumed else None
+    blocks["model"]["network"] = _final_network(reading, saved, blocks.pop("seed_everything", None))
     name = (
         files[0].stem if options.config else ckpt_path.resolve().parent.name if ckpt_path else "run"
     )
@@ -172,10 +174,13 @@ def _read_network(written: Any, choices: Choices, mistakes: Mistakes) -> Reading
     return read_network(written, choices, here)
 
 
-def _final_network(reading: Reading, resumed: Path | None, run_seed: Any) -> dict[str, Any] | str:
-    config = resumed_config(reading.config, resumed) if resumed else reading.config
+def _final_network(reading: Reading, saved: NetworkConfig | None, run_seed: Any) -> Any:
+    """`saved` is the network of the run that is resumed."""
     if reading.model:
         return str(reading.model.resolve())
+    config = reading.config
+    if saved:
+        config = config.but(seed=saved.seed, data_type=saved.data_type)
     if config.seed is None:
         config = config.but(seed=run_seed if type(run_seed) is int else secrets.randbits(31))
     return to_dict(config)

@@ -1,22 +1,29 @@
 """A trained network's description, changed for a new task as DL4J's TransferLearning does."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import BeforeValidator, StrictInt
+from pydantic import BeforeValidator, PlainValidator
 
 from dl4py.config.embeddings import Lookup
 from dl4py.config.fine_tuning import FineTune
-from dl4py.config.layers import Layer, Names, SizedLayer
+from dl4py.config.layers import Layer, Names, Scored, SizedLayer
 from dl4py.config.mistakes import Mistakes
 from dl4py.config.network import NetworkConfig
-from dl4py.config.resolve import layer_to_dict, resolve_quietly, to_dict
+from dl4py.config.resolve import resolve_quietly, to_dict
 from dl4py.config.shapes import IMAGE
 from dl4py.config.spec import Count, Spec, shown
+from dl4py.config.splicing import Block, new_blocks, rewired
 from dl4py.errors import suggest
 
-Block = dict[str, Any]
-Reference = StrictInt | str
+
+def _reference(written: Any) -> int | str:
+    if isinstance(written, bool) or not isinstance(written, int | str):
+        raise ValueError(f"should be a layer's name or index, not {shown(written)}")
+    return written
+
+
+Reference = Annotated[int | str, PlainValidator(_reference)]
 References = Annotated[
     tuple[Reference, ...],
     BeforeValidator(lambda written: [written] if isinstance(written, int | str) else written),
@@ -67,13 +74,13 @@ def transferred(config: NetworkConfig, written: Any, mistakes: Mistakes) -> Tran
         _freeze(blocks, {*frozen, *config.wiring.feeding(*frozen)})
     for index in _reached(config, [*resized, *removed]):
         _forget_width(blocks[index], config.layers[index])
-    new = _new_blocks(config, list(filter(None, added)), removed)
+    new = new_blocks(config, list(filter(None, added)), removed)
     old = {index: blocks[index] for index in blocks if index not in removed}
     network |= plan.fine_tune.network_settings() | {"layers": [*old.values(), *new]}
     if plan.add and not plan.fine_tune.states("pretrain"):
         del network["pretrain"]
     if config.inputs:
-        network |= _rewired(config, removed, list(old.values()), new)
+        network |= rewired(config, removed, list(old.values()), new)
     if plan.outputs:
         network["outputs"] = plan.outputs
 
@@ -147,73 +154,6 @@ def _forget_width(block: Block, layer: Layer) -> None:
         block[key] = {name: size for name, size in block[key].items() if name != "numChannels"}
 
 
-def _new_blocks(config: NetworkConfig, added: list[Layer], removed: Set[int]) -> list[Block]:
-    """A new layer in a removed one's place takes its inputs, and its preprocessor if that suits.
-
-    The place is that of the same name, or for the first new layer, the first place vacated.
-    """
-    by_name = {config.layers[index].name: index for index in removed if config.inputs}
-    vacated = _vacated(config, removed)
-    blocks = []
-    for number, layer in enumerate(added):
-        place = by_name.get(layer.name, None if number else vacated)
-        if place is not None:
-            layer = _in_place_of(config, config.layers[place], layer)
-        blocks.append(layer_to_dict(layer, config.dl4j))
-    return blocks
-
-
-def _vacated(config: NetworkConfig, removed: Set[int]) -> int | None:
-    """The first of the removed layers on which no other that stays depends."""
-    wiring = config.wiring
-    needed = set(wiring.feeding(*(index for index in wiring.order if index not in removed)))
-    return next((index for index in wiring.order if index in removed and index not in needed), None)
-
-
-def _in_place_of(config: NetworkConfig, old: Layer, new: Layer) -> Layer:
-    inputs = old.inputs
-    if inputs == (f"{old.name}-merge",):
-        inputs = next(layer.inputs for layer in config.layers if (layer.name,) == old.inputs)
-    if new.inputs not in (None, inputs):
-        return new
-    new = new.but(inputs=inputs)
-    if old.input_shape and new.input_shape and len(old.input_shape) == len(new.input_shape):
-        new = new.but(input_pre_processor=new.input_pre_processor or old.input_pre_processor)
-    return new
-
-
-def _rewired(config: NetworkConfig, removed: Set[int], old: list[Block], new: list[Block]) -> Block:
-    """What took a removed layer's output takes that of its namesake, or else its input."""
-    new_names = {block.get("name") for block in new}
-    bypassed: dict[str | None, list[str]] = {}
-
-    def sources(names: Any) -> list[str]:
-        return [each for name in names for each in bypassed.get(name, [name])]
-
-    for index in config.wiring.order:
-        if index in removed and (layer := config.layers[index]).name not in new_names:
-            bypassed[layer.name] = sources(layer.inputs)
-    above = (old[-1]["name"],) if old else (config.inputs or ())[:1]
-    for number, block in enumerate(new, len(config.layers)):
-        block.setdefault("name", f"layer{number}")
-        block.setdefault("inputs", above)
-        above = (block["name"],)
-    for block in (*old, *new):
-        block["inputs"] = sources(block["inputs"])
-    used = {name for block in (*old, *new) for name in block["inputs"]}
-    used_by_new = {name for block in new for name in block["inputs"]}
-    used_before = {name for layer in config.layers for name in layer.inputs or ()}
-    gone = used_by_new.union(bypassed)
-    outputs = [name for name in config.outputs or () if name not in gone]
-    outputs += [
-        block["name"]
-        for block in (*(each for each in old if each["name"] in used_before), *new)
-        if block["name"] not in used and block["name"] not in outputs
-    ]
-    order = None if removed or new else config.topological_order
-    return {"outputs": outputs or None, "topologicalOrder": order}
-
-
 def _kept(
     config: NetworkConfig,
     result: NetworkConfig,
@@ -227,6 +167,9 @@ def _kept(
         layer = config.layers[index]
         new_index = by_name[layer.name] if config.inputs else place
         new = result.layers[new_index]
+        was_head = isinstance(layer, Scored) and index in config.wiring.outputs
+        if was_head and new_index not in result.wiring.outputs:
+            mistakes.note(f"{_title(config, index)} is no output now; to replace it, remove it.")
         if index not in afresh and new.pieces() == layer.pieces():
             kept[new_index] = index
         elif new.pieces() and new.frozen:

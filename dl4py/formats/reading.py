@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dl4py.config import Mistakes, NetworkConfig, resolve
 from dl4py.config.network import rule_set
-from dl4py.config.transfer import transferred
+from dl4py.config.transfer import Transferred, transferred
 from dl4py.errors import ConfigError, notice
 from dl4py.formats.builder import Unapplied, is_builder_source, read_builder
 from dl4py.formats.checkpoint_file import is_checkpoint, read_checkpoint_config
@@ -25,6 +25,7 @@ from dl4py.formats.tree import parse_tree
 Source = NetworkConfig | Mapping[str, Any] | str | os.PathLike[str]
 
 RUN_BLOCKS = ("model", "data", "trainer")
+_SOURCE_SUFFIXES = (".java", ".scala", ".kt", ".kts")
 
 # How to recognise each kind of file that holds weights, and how to read its network.
 MODEL_FORMATS: dict[str, tuple[Callable[[Path], bool], Callable[[Path], NetworkConfig]]] = {
@@ -61,6 +62,8 @@ class Reading(NamedTuple):
     """What builder source does besides describing the network."""
     model: Path | None = None
     """The file, if it holds weights too."""
+    transfer: Transferred | None = None
+    """How a run file makes `config` out of that model."""
 
 
 def read_config(
@@ -110,9 +113,14 @@ def read_network(source: Source, choices: Choices, mistakes: Mistakes | None = N
             data, str(path), values=choices.values, network=choices.network, dl4j=choices.dl4j
         )
         return Reading(found.config, found.unapplied)
+    if path.suffix.lower() in _SOURCE_SUFFIXES:
+        remedy = "give the file that builds the network"
+        if b"TransferLearning" in data:
+            remedy = "for TransferLearning, give the saved model, and see docs/transfer-learning.md"
+        raise ConfigError(f"{path} has no NeuralNetConfiguration.Builder; {remedy}")
     tree = parse_tree(data, str(path))
     if is_run_file(tree):
-        return _with_transfer(_read_run(tree, path, choices), tree["model"].get("transfer"), path)
+        return with_transfer(_read_run(tree, path, choices), tree["model"], Mistakes(str(path)))
     if is_dl4j_config(tree) and (weights := coefficients_beside(path)):
         notice(f"{path} holds no weights; open {weights} instead to have them too.")
     return _read_tree(tree, choices, Mistakes(str(path)))
@@ -131,11 +139,15 @@ def _read_run(tree: dict[str, Any], path: Path, choices: Choices) -> Reading:
     return read_network(target, choices)
 
 
-def _with_transfer(reading: Reading, written: Any, path: Path) -> Reading:
-    if written is None:
+def with_transfer(reading: Reading, model: Mapping[str, Any], mistakes: Mistakes) -> Reading:
+    """`model` is that block of a run file, and `reading` its network."""
+    if model.get("transfer") is None:
         return reading
-    here = Mistakes(str(path)).at("model", "transfer")
-    return Reading(transferred(reading.config, written, here).config)
+    here = mistakes.at("model", "transfer")
+    if not (reading.model or model.get("weights")):
+        here.add("needs trained weights; give a saved model as model.network")
+    result = transferred(reading.config, model["transfer"], here)
+    return reading._replace(config=result.config, transfer=result)
 
 
 def _read_tree(tree: Any, choices: Choices, mistakes: Mistakes) -> Reading:
@@ -165,7 +177,9 @@ def is_run_file(tree: Any) -> bool:
 
 def run_file_in(path: Path) -> dict[str, Any] | None:
     """The content of `path` if it is a run file, and not a network alone."""
-    if model_format_of(path) or is_builder_source(data := read_small(path)):
+    if path.suffix.lower() in _SOURCE_SUFFIXES or model_format_of(path):
+        return None
+    if is_builder_source(data := read_small(path)):
         return None
     tree = parse_tree(data, str(path))
     return tree if is_run_file(tree) else None

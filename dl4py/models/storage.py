@@ -7,12 +7,12 @@ from pathlib import Path
 from dl4py.errors import ConfigError, notice
 from dl4py.formats.checkpoint_file import check_intact, damaged
 from dl4py.formats.files import existing_file, unknown_suffix
-from dl4py.formats.reading import Choices, Source, model_format_of, read_network
+from dl4py.formats.reading import model_format_of
 from dl4py.models.checkpoint import load_checkpoint, save_checkpoint
 from dl4py.models.dl4j_zip import load_dl4j, save_dl4j
 from dl4py.models.onnx_export import save_onnx
 from dl4py.models.safetensors_model import load_safetensors, save_safetensors
-from dl4py.nn import Network, translate
+from dl4py.nn import Network
 
 
 def _load_checkpoint(path: Path) -> Network:
@@ -66,38 +66,6 @@ def load_quietly(path: FilePath, normalizer: FilePath | None = None) -> Network:
     return load_dl4j(path, Path(normalizer)).eval()
 
 
-def open_network(source: Network | Source) -> Network:
-    """The network to train: a saved model with its weights, or else a new one."""
-    if isinstance(source, Network):
-        return source
-    if isinstance(source, str | os.PathLike) and model_format_of(existing_file(source)):
-        return load_quietly(source)
-    reading = read_network(source, Choices())
-    return load_quietly(reading.model) if reading.model else translate(reading.config)
-
-
-def take_weights(net: Network, path: FilePath) -> None:
-    """Give a network a saved model's weights and history, and leave it its own settings."""
-    saved = load_quietly(path)
-    if list(saved.config.pieces()) != list(net.config.pieces()):
-        raise ConfigError(f"{path} has other layers or sizes than the network; make them the same")
-    net.load_state_dict(saved.state_dict())
-    net.preprocessing, net.progress = saved.preprocessing, saved.progress
-    if _updaters(saved) != _updaters(net):
-        net.progress.fine_tuning.slots.clear()
-    net.progress.fine_tuning.rates.clear()
-
-
-def _updaters(net: Network) -> list[object]:
-    """What the running statistics depend on."""
-    used = (
-        getattr(layer, key, None)
-        for layer in net.config.layers
-        for key in ("updater", "bias_updater")
-    )
-    return [net.config.dl4j, *(updater and updater.type for updater in used)]
-
-
 def save(net: Network, path: FilePath, masks: bool = False) -> None:
     """Write the model, atomically, in the format that the suffix names.
 
@@ -114,4 +82,6 @@ def save(net: Network, path: FilePath, masks: bool = False) -> None:
     elif suffix == ".onnx":
         save_onnx(net, path, masks=True)
     else:
-        raise ConfigError(f"{path}: only an .onnx file fixes whether it takes masks; leave them out")
+        raise ConfigError(
+            f"{path}: only an .onnx file fixes whether it takes masks; leave them out"
+        )

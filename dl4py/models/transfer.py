@@ -7,6 +7,7 @@ from typing import Any
 from dl4py.config import Mistakes
 from dl4py.config.preprocessing import Preprocessing
 from dl4py.config.transfer import Transferred, transferred
+from dl4py.errors import ConfigError
 from dl4py.models.storage import load_quietly
 from dl4py.nn import Network, translate
 
@@ -40,6 +41,8 @@ def transfer(
     >>> transfer(net, freeze=0, n_out={-1: 5}).config.output_shape
     (5,)
     """
+    if not isinstance(model, Network | str | os.PathLike):
+        raise ConfigError("dl4py.transfer takes a trained network, or the path of a saved model")
     net = model if isinstance(model, Network) else load_quietly(model)
     plan = {"freeze": freeze, "nOut": n_out, "remove": remove, "add": add, "outputs": outputs}
     return transfer_by(net, plan | {"fineTune": fine_tune}, Mistakes("dl4py.transfer"))
@@ -47,7 +50,10 @@ def transfer(
 
 def transfer_by(net: Network, written: Any, mistakes: Mistakes) -> Network:
     """`written` is the `transfer` block of a run file."""
-    result = transferred(net.config, written, mistakes)
+    return carried_over(net, transferred(net.config, written, mistakes))
+
+
+def carried_over(net: Network, result: Transferred) -> Network:
     new = translate(result.config).to(net.device, net.dtype)
     for index, original in result.kept.items():
         new.layers[index].load_state_dict(net.layers[original].state_dict())

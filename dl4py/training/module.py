@@ -15,7 +15,7 @@ from dl4py.data.batches import on_device
 from dl4py.errors import ConfigError
 from dl4py.formats.checkpoint_file import network_in
 from dl4py.models import checkpoint as checkpoints
-from dl4py.models.storage import open_network, take_weights
+from dl4py.models.opening import open_network, take_weights
 from dl4py.models.transfer import transfer_by
 from dl4py.optim.batch import Batch
 from dl4py.optim.layerwise import Pretraining

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dl4py import ConfigError
+from dl4py import ConfigError, read_config
 from dl4py.config import resolve
 from dl4py.formats.yaml_text import parse_yaml
 from tests.formats.builder_source import START, dense, kotlin, read, widths
@@ -166,6 +166,16 @@ def test_a_helper_in_another_file_is_asked_for():
     first_file = SOURCES["Java: two files, one after the other"].partition("package b")[0]
     with pytest.raises(ConfigError, match=r"line 5: add\(\) may change.*append that file"):
         read(first_file)
+
+
+def test_transfer_learning_is_pointed_to_what_replaces_it(tmp_path, caplog):
+    changing = 'var net = new TransferLearning.GraphBuilder(old).setFeatureExtractor("in").build();'
+    (path := tmp_path / "Model.java").write_text(changing)
+    with pytest.raises(ConfigError, match=r"no NeuralNetConfiguration\.Builder; for TransferL"):
+        read_config(path)
+    path.write_text(f"var conf = {START}.list({dense(3, '.nIn(4)')}).build();\n{changing}")
+    read_config(path)
+    assert "(use model.transfer)" in caplog.text
 
 
 def test_an_extension_that_is_not_followed_is_not_passed_over():

@@ -17,13 +17,13 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reas
 
 CAPPED = """
 import resource, sys
-import dl4py.models.storage
+import dl4py.models.opening
 
 pages = int(open("/proc/self/statm").read().split()[0])
 resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + int(sys.argv[1]), -1))
 for path in sys.argv[2:]:
     try:
-        print(dl4py.models.storage.open_network(path).config.parameter_count)
+        print(dl4py.models.opening.open_network(path).config.parameter_count)
     except dl4py.ConfigError as error:
         print(repr(str(error)))
 """
