@@ -1,18 +1,25 @@
 """A user's own layer, in the place of a custom class of DL4J."""
 
+from functools import partial
 from typing import Any, get_args
 
 from dl4py.config.layers import Layer as LayerConfig
-from dl4py.config.spec import Spec
-from dl4py.errors import ConfigError
+from dl4py.config.spec import Spec, shown
+from dl4py.errors import ConfigError, notice
 from dl4py.formats.dl4j_json import layers as dl4j_layers
 from dl4py.formats.dl4j_json import vocabulary as words
 from dl4py.formats.dl4j_json.family import Field
-from dl4py.formats.dl4j_json.layer_class import LayerClass
+from dl4py.formats.dl4j_json.layer_class import LayerClass, Stored
+from dl4py.formats.dl4j_json.node import Block
 from dl4py.nn import Layer
 
 # The objects that a setting may hold, beyond numbers, text and lists.
 _FAMILIES = (words.ACTIVATIONS, words.LOSSES, words.UPDATERS, words.DROPOUTS)
+# What DL4J's base classes write in one release or another, besides the common fields.
+_OF_ANY_LAYER = (
+    *("activationFunction", "biasL1", "biasL2", "constraints", "gainInit", "momentumSchedule"),
+    *("regularization", "regularizationBias", "timeDistributedFormat"),
+)
 
 
 def register_layer(
@@ -29,6 +36,8 @@ def register_layer(
     for given, base, home in (config, LayerConfig, "config.layers"), (module, Layer, "nn"):
         if not (isinstance(given, type) and issubclass(given, base)):
             raise ConfigError(f"register_layer takes a subclass of dl4py.{home}.Layer, not {given}")
+    if config.pieces is not LayerConfig.pieces and module.initialize is Layer.initialize:
+        raise ConfigError(f"{module.__name__} leaves its parameters unfilled; add `initialize`")
     simple = java_class.replace("$", ".").rpartition(".")[2]
     name = name or simple.removesuffix("Layer") or simple
     taken = LayerConfig.canonical(name)
@@ -39,7 +48,19 @@ def register_layer(
         raise ConfigError(f"{config.__name__} describes another layer; register a subclass of it")
     LayerConfig.members[name] = config
     Layer.translations[config] = module
-    dl4j_layers.add_class(name, LayerClass(java_class, fields=_fields(config), package=""))
+    read = partial(_note_unread, config)
+    theirs = LayerClass(java_class, fields=_fields(config), read=read, package="")
+    dl4j_layers.add_class(name, theirs)
+
+
+def _note_unread(config: type[Spec], block: Block, stored: Stored) -> Block:
+    """A misspelled setting would otherwise take its default in silence."""
+    common = (field.theirs for field in dl4j_layers.COMMON_FIELDS.values() if field)
+    known = {*config.spellings().values(), *dl4j_layers.COMMON_FIELDS, *common, *_OF_ANY_LAYER}
+    for key in stored.body.fields:
+        if key not in known and stored.body[key]:
+            notice(f"{config.__name__} has no setting for the file's {shown(key)}, which is lost.")
+    return block
 
 
 def _fields(config: type[Spec]) -> dict[str, Field]:
