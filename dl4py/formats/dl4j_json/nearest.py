@@ -3,6 +3,7 @@
 from typing import Any
 
 from dl4py.config import NetworkConfig
+from dl4py.config.embeddings import Lookup
 from dl4py.config.initializers import XAVIER, NguyenWidrow, WeightInit
 from dl4py.config.layers import Dense, Layer, WeightedLayer
 from dl4py.config.losses import Loss
@@ -64,6 +65,9 @@ def _nearest_layer(layer: Layer, differences: list[str]) -> Layer:
     if isinstance(layer, L2Vertex) and layer.eps != (usual := L2Vertex.model_construct().eps):
         differences.append("the eps of an L2Vertex, which DL4J cannot save, is left out")
         layer = layer.but(eps=usual)
+    if isinstance(layer, Lookup) and layer.vocabulary_is_fan_in:
+        differences.append("an embedding's first weights are drawn for a fan-in of 1")
+        layer = layer.but(vocabulary_is_fan_in=False)
     if isinstance(layer, Dense):
         layer = layer.but(mirror_of=None)
     if isinstance(layer, Pretrainable) and layer.pretraining != Pretraining.model_construct():
