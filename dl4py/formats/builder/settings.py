@@ -55,13 +55,14 @@ class Settings(Arguments):
             self.refuse(
                 made.line,
                 f"{made.type} is not supported; choose another layer, or register one of that "
-                "name as docs/python.md shows",
+                "name as docs/custom-layers.md shows",
             )
         return {}
 
     def _refuse_layer(self, value: Any, line: int) -> None:
         needs = value.needs if isinstance(value, Unknown) else ()
-        origin = next((f" ({need.name}, line {need.line})" for need in needs), "")
+        named = (need for need in needs if need.name != f"line{need.line}")
+        origin = next((f" ({need.name}, line {need.line})" for need in named), "")
         self.refuse(
             line, f"this layer{origin} comes from code that cannot be followed; build it here"
         )
