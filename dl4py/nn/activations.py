@@ -89,7 +89,7 @@ FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     "RRELU": randomized_relu,
     "SELU": F.selu,
     "SIGMOID": torch.sigmoid,
-    "SOFTMAX": partial(torch.softmax, dim=1),
+    "SOFTMAX": lambda z: z.softmax(1),
     "SOFTPLUS": partial(F.softplus, threshold=40),
     "SOFTSIGN": F.softsign,
     "SWISH": F.silu,

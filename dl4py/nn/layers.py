@@ -17,6 +17,18 @@ from dl4py.nn.preprocessors import Preprocessor
 from dl4py.nn.products import linear
 
 
+def is_hooked(module: nn.Module) -> bool:
+    """If not, `forward` can be called directly. On one row, the usual way costs an activation."""
+    return bool(
+        module._forward_hooks
+        or module._forward_pre_hooks
+        or module._backward_hooks
+        or module._backward_pre_hooks
+        or nn.modules.module._global_forward_hooks
+        or nn.modules.module._global_forward_pre_hooks
+    )
+
+
 class Layer(nn.Module):
     """activation(transform(dropout(x))).
 
@@ -133,9 +145,8 @@ class Dense(Affine, translates=configs.Dense):
         self._is_bare = type(self) in (Dense, Output) and not has_extras
 
     def forward(self, x: Tensor, context: Context = ALONE) -> Tensor:
-        # On a single row, each call on the usual way costs as much as the activation does.
-        activation = self.activation
-        if self._is_bare and not (activation._forward_hooks or activation._forward_pre_hooks):
+        activation: Any = self._modules["activation"]
+        if self._is_bare and not is_hooked(activation):
             return activation.forward(linear(x, self.weight, self.bias), True)
         return super().forward(x, context)
 

@@ -12,7 +12,7 @@ from dl4py.config.preprocessing import Preprocessing
 from dl4py.errors import ConfigError
 from dl4py.nn.context import Context
 from dl4py.nn.flow import Flow, Masks, Route, Tensors, each_of, one_or_all
-from dl4py.nn.layers import Layer, Scored
+from dl4py.nn.layers import Layer, Scored, is_hooked
 from dl4py.nn.products import tuned_products
 from dl4py.nn.progress import Progress
 from dl4py.nn.stepping import next_steps
@@ -51,8 +51,8 @@ class Network(nn.Module):
             and not (others or self.input_watchers)
             and x.shape[1:] == self._plain_input
         ):
-            for layer in self.layers:
-                x = layer(x)
+            for layer in self._modules["layers"]:  # type: ignore[union-attr]
+                x = layer(x) if is_hooked(layer) else layer.forward(x)
             return x
         return self._flow((x, *others), mask).results()
 
@@ -178,8 +178,8 @@ class Network(nn.Module):
         return self._any_parameter().device
 
     def _any_parameter(self) -> Tensor:
-        weight = getattr(next(iter(self.layers)), "weight", None)
-        return weight if isinstance(weight, Tensor) else next(self.parameters(), torch.empty(0))
+        weight = next(iter(self.layers))._parameters.get("weight")
+        return next(self.parameters(), torch.empty(0)) if weight is None else weight
 
 
 def _plain_input(config: NetworkConfig) -> tuple[int, ...] | None:
@@ -195,8 +195,9 @@ def inference(root: nn.Module) -> Iterator[None]:
     # `root.modules()` would take longer than a small network's whole pass.
     modules: list[Any] = [root]
     for module in modules:
-        modules += [each for each in module._modules.values() if each is not None]
-    training = [module for module in modules if module.training]
+        if module is not None:
+            modules += module._modules.values()
+    training = [module for module in modules if module is not None and module.training]
     for module in training:
         module.training = False
     try:

@@ -47,7 +47,7 @@ def is_tuned() -> bool:
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """x·weightᵀ + bias, as `F.linear`."""
-    if is_compiling() or not (_is_tuned.get() and _is_plain(x, weight)):
+    if is_compiling() or not (_is_tuned.get() and x.shape[0] > 1 and _is_plain(x, weight)):
         return F.linear(x, weight, bias)
     if torch.is_grad_enabled():
         return _Linear.apply(x, weight, bias)

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from dl4py.config.schedules import Schedule
+from dl4py.nn.layers import is_hooked
 from dl4py.optim.batch import Batch, Refilled
 from dl4py.optim.program import Program
 from dl4py.optim.recording import Recorder
@@ -156,10 +157,5 @@ def _is_replayable(module: nn.Module) -> bool:
         nn.Module,
         nn.ModuleList,
     )
-    hooks = (
-        module._forward_hooks,
-        module._forward_pre_hooks,
-        module._backward_hooks,
-        module._backward_pre_hooks,
-    )
-    return is_ours and not any(hooks) and not isinstance(vars(module).get("schedule"), Schedule)
+    is_scheduled = isinstance(vars(module).get("schedule"), Schedule)
+    return is_ours and not (is_hooked(module) or is_scheduled)
