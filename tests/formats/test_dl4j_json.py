@@ -60,3 +60,8 @@ def test_beta3_adds_l2_after_the_updater():
     (layer,) = config.layers
     assert (config.dl4j, layer.l2) == ("1.0", 0)
     assert (layer.weight_decay.coeff, layer.weight_decay.apply_lr) == (0.3, False)
+
+
+def test_the_layers_come_before_the_epoch_count_or_dl4j_throws():
+    keys = list(write_dl4j_config(dl4py.read_config(classifier())))
+    assert keys.index("confs") < keys.index("epochCount")

@@ -38,7 +38,8 @@ def as_dl4j_config(config: NetworkConfig, iteration: int = 0, epoch: int = 0) ->
     if config.backprop_type:
         block["tbpttFwdLength"] = config.tbptt_forward_length
         block["tbpttBackLength"] = config.tbptt_backward_length
-    return block | (_graph if config.inputs else _list)(config, shared)
+    # The order matters: on reading epochCount, DL4J hands it to the layers that it has read.
+    return (_graph if config.inputs else _list)(config, shared) | block
 
 
 def _conf(layer: Layer, name: str, shared: Block) -> Block:
