@@ -82,7 +82,7 @@ def block_size(trainer: Trainer) -> int:
     )
     if counts_batches or looks_at_batches:
         return 1
-    module = trainer.lightning_module
+    module: Any = trainer.lightning_module
     config, few = module.net.config, FEW_PARAMETERS * (GPU_SPEEDUP if module.on_gpu else 1)
     is_dense = all(shape and len(shape) == VECTOR for shape in config.shapes())
     return THEIR_BLOCK_SIZE if is_dense and config.parameter_count <= few else BLOCK_SIZE
