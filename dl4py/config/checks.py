@@ -9,6 +9,7 @@ from dl4py.config.shapes import RANK_NAMES, Shape
 from dl4py.config.solvers import Traingdx
 from dl4py.config.written import WrittenNetwork
 
+DEFAULT_TBPTT_LENGTH = 20
 MOST_LAYERS = 10_000
 MOST_PARAMETERS = 1_000_000_000
 
@@ -40,6 +41,10 @@ def check_network(network: WrittenNetwork, mistakes: Mistakes) -> None:
     for name in ("outputs", "topological_order") if not network.inputs else ():
         if network.states(name):
             mistakes.at(network.spellings()[name]).add(NOT_A_GRAPH)
+    # DL4J's JSON states the default lengths whatever the type.
+    lengths = {network.tbptt_forward_length, network.tbptt_backward_length}
+    if network.backprop_type != "TruncatedBPTT" and lengths - {None, DEFAULT_TBPTT_LENGTH}:
+        mistakes.note("The tBPTT lengths are ignored without `backpropType: TruncatedBPTT`.")
     if not network.minimize:
         mistakes.note("minimize has no effect, as in DL4J.")
     if network.leakyrelu_alpha is not None:

@@ -16,8 +16,6 @@ from dl4py.config.updaters import RatedUpdater
 from dl4py.config.wiring import Wiring
 from dl4py.config.written import WrittenNetwork
 
-DEFAULT_TBPTT_LENGTH = 20
-
 
 def resolve(written: Any, mistakes: Mistakes | None = None) -> NetworkConfig:
     """Validate a network block, and fill in its defaults, inherited settings and input sizes.
@@ -113,7 +111,7 @@ def _assembled(network: WrittenNetwork, layers: list[Layer]) -> NetworkConfig:
 
 def _truncation(network: WrittenNetwork) -> dict[str, Any]:
     lengths = {
-        name: getattr(network, name) or DEFAULT_TBPTT_LENGTH
+        name: getattr(network, name) or checks.DEFAULT_TBPTT_LENGTH
         for name in ("tbptt_forward_length", "tbptt_backward_length")
     }
     if network.backprop_type == "TruncatedBPTT":

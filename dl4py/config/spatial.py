@@ -207,6 +207,11 @@ class Windowed(Spatial):
         mode = self.convolution_mode
         if mode == "Causal" and self.axes > 1:
             mistakes.at("convolutionMode").add("Causal is for 1D layers; choose Same or Truncate")
+        if dl4j == "0.9" and mode == "Same" and any(w.stride > w.span + 1 for w in self.windows):
+            mistakes.note(
+                "Under convolutionMode Same, DL4J 0.9 shifts windows that lie two or more cells "
+                "apart. dl4py places them as 1.0 does, so outputs can differ."
+            )
         if mode in ("Same", "Causal") and any(self.padding):
             mistakes.note(f"padding is ignored under convolutionMode {mode}, as in DL4J.")
             return self.but(padding=(0,) * self.axes)

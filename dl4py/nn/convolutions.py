@@ -8,7 +8,7 @@ from dl4py.errors import ConfigError
 from dl4py.nn.context import ALONE, Context
 from dl4py.nn.initializers import Draw, fill
 from dl4py.nn.layers import Affine, Scored
-from dl4py.nn.spatial import Laid, Sweep, Windowed, pad, padded
+from dl4py.nn.spatial import Laid, Sweep, Windowed, pad, padded, spreads_over
 
 _CONVOLUTIONS = {4: F.conv2d, 5: F.conv3d}
 _TRANSPOSED = {4: F.conv_transpose2d, 5: F.conv_transpose3d}
@@ -140,8 +140,7 @@ class CnnLoss(Scored, Laid, translates=configs.CnnLoss):
             )
         if mask is not None:
             cells = self._by_cell(mask, len(z.shape))
-            sizes = zip(cells.shape, z.shape, strict=False)
-            if cells.ndim != z.ndim or any(own not in (1, size) for own, size in sizes):
+            if not spreads_over(cells, z):
                 raise ConfigError(
                     f"The mask has shape {list(mask.shape)} and the outputs {list(x.shape)}; "
                     "give it that shape, with 1 for any axis along which it does not vary"

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-import torch
 from torch import Generator, Tensor
+from torch.compiler import is_compiling
 from torch.nn import functional as F
+from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 
 from dl4py.config import embeddings as configs
 from dl4py.errors import ConfigError
@@ -28,21 +29,28 @@ class Lookup(Affine):
         """A vector for each index, along a new last axis. Padding may hold any number."""
         if mask is not None:
             indices = indices.where(mask != 0, 0)
-        if not torch.compiler.is_compiling():
-            self._check(indices)
-        vectors = F.embedding(indices.long(), self.weight.T)
+        count = self.config.fan_in
+        whole = indices.long().clamp(0, count - 1)
+        is_right = whole == indices
+        # A GPU does not outlive a failed lookup, so check first, unless the pass is being recorded.
+        if indices.is_cuda and not (is_compiling() or is_in_torch_dispatch_mode()):
+            self._refuse_any(indices[~is_right])
+        try:
+            # Any wrong index is put out of range, so that replays and exports fail on it too.
+            vectors = F.embedding(whole.where(is_right, count), self.weight.T)
+        except (IndexError, RuntimeError):
+            self._refuse_any(indices[~is_right])
+            raise
         return vectors if self.bias is None else vectors + self.bias
 
-    def _check(self, indices: Tensor) -> None:
-        count = self.config.fan_in
-        is_wrong = indices != indices.long().clamp(0, count - 1)
-        if is_wrong.any():
+    def _refuse_any(self, wrong: Tensor) -> None:
+        if len(wrong):
             raise ConfigError(
-                f"{self.config.type} takes whole numbers from 0 to {count - 1}, but got "
-                f"{indices[is_wrong][0].item():.10g}; give it unscaled indices, or raise its nIn"
-            )
+                f"{self.config.type} takes whole numbers from 0 to {self.config.fan_in - 1}, but "
+                f"got {wrong[0].item():.10g}; give it unscaled indices, or raise its nIn"
+            ) from None
 
-    def _refuse(self, x: Tensor, wanted: str) -> ConfigError:
+    def _wrong_shape(self, x: Tensor, wanted: str) -> ConfigError:
         return ConfigError(
             f"{self.config.type} takes indices of shape {wanted}, not {list(x.shape)}; "
             "give it the indices themselves, and not one-hot vectors"
@@ -52,7 +60,7 @@ class Lookup(Affine):
 class Embedding(Lookup, translates=configs.Embedding):
     def pre_output(self, x: Tensor, context: Context = ALONE) -> Tensor:
         if x.shape[1:] != (1,):
-            raise self._refuse(x, "[rows, 1]")
+            raise self._wrong_shape(x, "[rows, 1]")
         return self.look_up(x, context.mask)[:, 0]
 
 
@@ -71,5 +79,5 @@ class EmbeddingSequence(Lookup, translates=configs.EmbeddingSequence):
 
     def _steps(self, x: Tensor, context: Context) -> Tensor:
         if x.ndim != 2 and x.shape[1:-1] != (1,):
-            raise self._refuse(x, "[rows, steps] or [rows, 1, steps]")
+            raise self._wrong_shape(x, "[rows, steps] or [rows, 1, steps]")
         return self.look_up(x.flatten(1).T, None if context.mask is None else context.mask.T)

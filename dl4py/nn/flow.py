@@ -15,6 +15,7 @@ from dl4py.errors import ConfigError
 from dl4py.nn.context import Context
 from dl4py.nn.layers import Layer
 from dl4py.nn.preprocessors import time_axis
+from dl4py.nn.spatial import spreads_over
 
 # One tensor, or one for each of a graph's inputs or outputs.
 Tensors = Tensor | Sequence[Tensor]
@@ -75,13 +76,16 @@ class Route:
         self.check_count(inputs)
         for position, shape in enumerate(self.input_shapes):
             given = inputs[position].shape
+            name = "The input" if len(inputs) == 1 else f"Input {self.input_names[position]!r}"
+            if not torch.compiler.is_compiling() and 0 in given[1:]:
+                raise ConfigError(f"{name} has shape {list(given)}; give it no empty axis")
             if not shape or given[1:] == shape:
                 continue
             if not any(_admits(each, given[1:]) for each in (shape, *self.other_shapes[position])):
-                name = "The input" if len(inputs) == 1 else f"Input {self.input_names[position]!r}"
+                key = "setInputType" if len(shape) > SEQUENCE else "nIn"
                 raise ConfigError(
                     f"{name} has shape {list(given)}, but the network takes "
-                    f"[rows, {Shape(shape).spelled(', ')}]; reshape it, or change nIn"
+                    f"[rows, {Shape(shape).spelled(', ')}]; reshape it, or change {key}"
                 )
 
 
@@ -100,6 +104,11 @@ def _fitted(mask: Tensor, x: Tensor, axis: int | None, dtype: torch.dtype) -> Te
         raise ConfigError(
             f"The mask has shape {list(mask.shape)} and the input {list(x.shape)}; give a mask of "
             f"shape {list(wanted)}, with 1 for each real step and 0 for padding"
+        )
+    if mask.ndim == x.ndim > 3 and not spreads_over(mask, x):
+        raise ConfigError(
+            f"The mask has shape {list(mask.shape)} and the input {list(x.shape)}; give it "
+            "that shape, with 1 for any axis along which it does not vary"
         )
     return (mask[:, None] if mask.ndim == 1 else mask).to(dtype)
 

@@ -12,7 +12,7 @@ from dl4py.config.spatial import Window
 from dl4py.errors import ConfigError
 from dl4py.nn.context import ALONE, Context
 from dl4py.nn.layers import Layer
-from dl4py.nn.spatial import Windowed, max_pool, padded
+from dl4py.nn.spatial import Windowed, max_pool, padded, spreads_over
 
 
 def window_means(x: Tensor, windows: Sequence[Window]) -> Tensor:
@@ -109,9 +109,7 @@ class GlobalPooling(Layer, translates=configs.GlobalPooling):
             if len(extent) == 1 or math.prod(extent) == mask.shape[1]:
                 aligned = mask if len(extent) == 1 else mask.unflatten(1, extent)
                 aligned = aligned.unsqueeze(-1 if last else 1)
-        sizes = zip(aligned.shape, x.shape, strict=False)
-        fits = torch.compiler.is_compiling() or all(own in (1, size) for own, size in sizes)
-        if aligned.ndim != x.ndim or not fits:
+        if not spreads_over(aligned, x):
             raise ConfigError(
                 f"A mask of shape {list(mask.shape)} reaches GlobalPooling with an input of shape "
                 f"{list(x.shape)}; give [N, T] for sequences, or [N, 1, H, W] for images"

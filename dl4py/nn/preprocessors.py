@@ -69,6 +69,11 @@ class Preprocessor(nn.Module):
             return x, context
         if x.ndim == 3:
             mask = mask.reshape(-1, context.rows).T
+        elif before > 3 and mask.numel() != x.shape[0]:
+            raise ConfigError(
+                f"A mask of shape {list(mask.shape)} cannot be flattened with its images; put a "
+                "GlobalPooling layer before this one, or give no mask"
+            )
         else:
             mask = (mask.T if before == 3 else mask).reshape(x.shape[0], *[1] * (x.ndim - 1))
         return x, context._replace(masks=[mask])

@@ -94,6 +94,12 @@ class _OneGradient(torch.autograd.Function):
         return upstream, linear(upstream.flatten(0, 1).T, outputs.T), None
 
 
+def would_fix_length(x: Tensor) -> bool:
+    """`torch.export` cannot leave the fused LSTM's length free, unless it exports for ONNX."""
+    is_free = torch.compiler.is_exporting() and isinstance(x.shape[0], torch.SymInt)
+    return is_free and not torch.onnx.is_in_onnx_export()
+
+
 def fused_lstm(
     x: Tensor, mask: Tensor | None, state: State, weights: Weights
 ) -> tuple[Tensor, State]:
@@ -103,6 +109,10 @@ def fused_lstm(
     input gates: that clears the cell, and with it the output, wherever in a row the padding lies.
     """
     weight, recurrent, bias, _ = weights
+    if x.is_cpu and torch.is_autocast_enabled("cpu"):
+        # Autocast would ask oneDNN for a kernel that only some processors have.
+        with torch.autocast("cpu", enabled=False):
+            return fused_lstm(x.to(weight.dtype), mask, state, weights)
     if mask is not None:
         shutting = torch.zeros_like(bias)
         shutting.view(4, -1)[1::2].fill_(_SHUT)
@@ -110,7 +120,7 @@ def fused_lstm(
     output, *last = torch.lstm(
         x,
         [part[None] for part in state],
-        _for_torch(weight, recurrent, bias, torch.zeros_like(bias)),
+        in_torch_order(weight, recurrent, bias, torch.zeros_like(bias)),
         has_biases=True,
         num_layers=1,
         dropout=0.0,
@@ -121,7 +131,7 @@ def fused_lstm(
     return output, tuple(part[0] for part in last)
 
 
-def _for_torch(*arrays: Tensor) -> list[Tensor]:
+def in_torch_order(*arrays: Tensor) -> list[Tensor]:
     """With their blocks in torch's order, and in one piece of memory, or cuDNN would warn."""
     quartered = [array.flatten().chunk(4) for array in arrays]
     joined = torch.cat([blocks[index] for blocks in quartered for index in _TORCH_ORDER])

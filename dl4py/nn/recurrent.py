@@ -16,7 +16,14 @@ from dl4py.nn.initializers import Draw, fill
 from dl4py.nn.layers import Affine
 from dl4py.nn.preprocessors import time_back, time_first
 from dl4py.nn.products import linear
-from dl4py.nn.recurrence import State, Weights, fused_lstm, over_steps, with_feedback
+from dl4py.nn.recurrence import (
+    State,
+    Weights,
+    fused_lstm,
+    over_steps,
+    with_feedback,
+    would_fix_length,
+)
 
 JOINS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "ADD": torch.add,
@@ -218,7 +225,7 @@ class LSTM(Recurrent, translates=configs.LSTM):
     def recur(
         self, x: Tensor, mask: Tensor | None, state: State, weights: Weights
     ) -> tuple[Tensor, State]:
-        if self.is_fused:
+        if self.is_fused and not would_fix_length(x):
             return fused_lstm(x, mask, state, weights)
         activation, gate, units = self.activation, self.gate, len(weights.bias)
 

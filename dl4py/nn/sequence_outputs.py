@@ -28,6 +28,9 @@ class ScoredSteps(Scored):
         shape = list(self._as_steps(z, like=x).shape)
         labels = self._as_rows(labels, shape, "labels")
         mask = None if mask is None else self._as_rows(mask, shape, "label mask")
+        if mask is not None and mask.shape == labels.shape and not labels.is_floating_point():
+            # Padding is often labelled -1 or -100, which is no class.
+            labels = labels * (mask != 0)
         return self.loss(z, self.activation, labels, mask)
 
     def mask_after(self, context: Context) -> Tensor | None:

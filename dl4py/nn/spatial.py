@@ -56,6 +56,14 @@ def max_pool(x: Tensor, windows: Sequence[Window], pads_zeros: bool = False) -> 
     return _MAX_POOLS[x.ndim](x, *sweep)
 
 
+def spreads_over(mask: Tensor, x: Tensor) -> bool:
+    """Whether `mask` has the shape of `x`, but for axes of one cell."""
+    sizes = zip(mask.shape, x.shape, strict=False)
+    # An export's sizes are symbols, which must not be compared.
+    fits = torch.compiler.is_compiling() or all(own in (1, size) for own, size in sizes)
+    return fits and mask.ndim == x.ndim
+
+
 class Laid(Layer):
     """A layer that works on [N, C, ...], in whichever layout its input and output are."""
 

@@ -3,6 +3,7 @@
 import copy
 import json
 import zipfile
+from functools import partial
 
 import pytest
 import torch
@@ -12,6 +13,8 @@ from torch.utils.checkpoint import checkpoint
 
 import dl4py
 from dl4py.config import resolve, to_dict
+from tests.nn import helpers
+from tests.nn.helpers import normal, same
 
 IMAGES = {"type": "convolutional", "height": 6, "width": 7, "channels": 2}
 SEQUENCES = {"type": "recurrent", "size": 2}
@@ -19,21 +22,11 @@ VOLUMES = {"type": "convolutional3D", "depth": 3, "height": 4, "width": 5, "chan
 OUTPUT = {"type": "Output", "nOut": 3, "activation": "SOFTMAX"}
 
 
-def network(*layers, input_type=IMAGES, **settings):
-    shared = {"seed": 1, "dataType": "DOUBLE", "activation": "TANH", "setInputType": input_type}
-    return shared | settings | {"layers": list(layers)}
+network = partial(helpers.network, input_type=IMAGES)
 
 
 def convolution(kind="Convolution", **settings):
     return {"type": kind, "nOut": 4, "kernelSize": 3} | settings
-
-
-def normal(*shape):
-    return torch.randn(shape, dtype=torch.float64)
-
-
-def same(ours, theirs):
-    torch.testing.assert_close(ours, theirs, atol=1e-12, rtol=0)
 
 
 @pytest.mark.parametrize(
@@ -106,6 +99,16 @@ def test_images_that_flatten_to_another_size_are_refused():
     assert net(normal(5, 2, 6, 7)).shape == (5, 3)
     with pytest.raises(dl4py.ConfigError, match=r"layers\[1\].*80"):
         net(normal(5, 2, 7, 7))
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"),
+    [((5, 1, 2, 2), r"\[5, 1, 2, 2\] and the input"), ((5, 1, 6, 7), r"layers\[1\].*GlobalPool")],
+)
+def test_a_mask_that_does_not_suit_is_refused(shape, message):
+    net = dl4py.translate(network(convolution(), OUTPUT))
+    with pytest.raises(dl4py.ConfigError, match=message):
+        net(normal(5, 2, 6, 7), mask=torch.ones(shape))
 
 
 def test_a_fully_convolutional_network_takes_any_size():
