@@ -108,6 +108,10 @@ def _called_in(source):
     yield from (
         (SETTINGS, key, "") for key in _NETWORK.intersection(re.findall(r"\.(\w+)\(", source))
     )
+    for name in re.findall(r"new (Bidirectional|LastTimeStep)\(", source):
+        yield "Layers", name, ""
+    if ".minibatch(" in source:
+        yield "Layers", "BatchNormalization", "minibatch"
     for name, arguments in re.findall(r"InputType\.(\w+)\((.*?)\)", source):
         keys = [key for key in InputType.members[name].spellings().values() if key != "type"]
         given = keys[: len(re.findall(r"\b\d+\b", arguments))]

@@ -125,11 +125,52 @@ def test_misplaced_bias_updater(kind):
     assert distance(rates_of(next(train(net, case.steps))[1]), rates) < 1e-9
 
 
+@pytest.mark.parametrize("kind", ["depthwise", "separable"])
+def test_misplaced_penalty(kind):
+    case = case_named(f"{kind}/penalty")
+    net = network_of(case)
+    count = sum(array.numel() for array in net.layers[0].parameters())
+    l2 = np.r_[0, 0, np.full(count - 2, 0.5)]
+
+    def l2_of(after):
+        return (((case.params - after) / 0.1 - case.gradient / 6) / case.params)[:count]
+
+    assert distance(l2_of(case.steps[0].params), l2[::-1]) < 1e-9
+    assert distance(l2_of(next(train(net, case.steps))[1]), l2) < 1e-9
+
+
+def test_softmax_gradient_with_channels_last():
+    case = recorded("1.0.0/softmax_channels_last", "faults")
+    net, batch = network_of(case), batch_of(case.steps[0])
+    assert distance(case.gradient / 6, case.score_slope) > 1e-3
+    assert distance(mean_gradient(net, batch), case.score_slope) < 1e-8
+
+
+def test_the_older_release_shifts_windows_that_lie_apart(caplog):
+    case = recorded("0.9.1/shifted_windows", "faults")
+    net, x = network_of(case, config=config_of(case, from_source=True)), batch_of(case.steps[0]).x
+    assert "outputs can differ" in caplog.text
+    # Of nine cells, DL4J's one window is on the middle one, and dl4py's on the first.
+    assert distance(net.output(x.roll((-1, -1), (2, 3))), case.output) < 1e-14
+
+
 def test_normalized_statistics():
     case, means = case_named("batch_norm/RenormalizeL2PerLayer"), slice(28, 32)
     expected = 0.1 * case.activations[1].mean(0)
     assert distance(case.steps[0].params[means], expected) > 0.01
     assert distance(next(train(network_of(case), case.steps))[1][means], expected) < 1e-12
+
+
+def test_dl4j_drops_the_constraints_on_gamma_and_beta():
+    case = recorded("1.0.0/batch_norm/constrained", "faults")
+
+    def within_limits(params):
+        gamma, beta = params[20:24], params[24:28]
+        return np.linalg.norm(gamma) <= 0.2, beta.min() >= 0
+
+    assert within_limits(case.steps[-1].params) == (False, False)
+    *_, (_, params) = train(network_of(case, config=config_of(case, from_source=True)), case.steps)
+    assert within_limits(params) == (True, True)
 
 
 @pytest.mark.parametrize("case", CRASHES, ids=id_of)

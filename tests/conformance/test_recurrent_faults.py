@@ -56,6 +56,7 @@ def test_dl4j_differentiates_a_segment_as_if_it_began_at_rest(case, monkeypatch)
     ("name", "error"),
     [
         ("layer_norm", "Indices are out of range"),
+        ("layer_norm_output", "Indices are out of range"),
         ("no_bias", "NullPointerException"),
         ("last_stepped", "not a matrix"),
         ("both_of_last", "cannot get size of dimension 2"),

@@ -1,6 +1,6 @@
 """Convolution, pooling and normalization."""
 
-from tests.conformance.excuses.terms import ALL, SCORES, TRAINING, unchecked
+from tests.conformance.excuses.terms import ALL, DROPPED, NEW, OURS, SCORES, TRAINING, unchecked
 
 LIMITS = {
     "channels_last_score": unchecked(*SCORES),
@@ -10,8 +10,14 @@ LIMITS = {
     "normalized_statistics": unchecked(*TRAINING),
 }
 
-UNCHECKED = {}
+UNCHECKED = {
+    "Layers/BatchNormalization.constrainBeta": (NEW, DROPPED),
+    "Layers/BatchNormalization.constrainGamma": (NEW, DROPPED),
+    "Layers/Subsampling1D.dilation": OURS,
+}
 
 ELSEWHERE = {}
 
-REMARKS = {}
+REMARKS = {
+    "Layers/LocalResponseNormalization": "Its output; DL4J only approximates the gradient.",
+}

@@ -78,10 +78,11 @@ def sequences(old):
     first = convolution_1d()
     windows = {
         "truncate": convolution_1d(".kernelSize(3).stride(2).padding(1)"),
+        "strict": convolution_1d(".kernelSize(3).padding(1)" + mode("Strict")),
         "same": convolution_1d(".kernelSize(4).stride(2)" + mode("Same")),
     }
     if not old:
-        windows["causal"] = convolution_1d(".kernelSize(3).stride(2).dilation(2)" + mode("Causal"))
+        windows["causal"] = convolution_1d(".kernelSize(3).stride(2).dilation(3)" + mode("Causal"))
         windows["dilated"] = convolution_1d(".kernelSize(2).dilation(2).hasBias(false)")
     for name, second in windows.items():
         yield on_sequences(f"1d/{name}", old, [first, second])
@@ -107,6 +108,8 @@ def volumes():
     yield on_volumes("3d/defaults", [layer("Convolution3D", ".nOut(1)")], flattened=(2, 2, 3, 1))
     layers = [first, convolution_3d(window + ".padding(0, 0, 1)")]
     yield on_volumes("3d/truncate", layers, flattened=(2, 2, 2, 2))
+    layers = [first, convolution_3d(".kernelSize(1, 3, 1).stride(2, 2, 2)" + mode("Strict"))]
+    yield on_volumes("3d/strict", layers, (3, 3, 3), flattened=(2, 1, 2, 2))
     dilated = ".kernelSize(2, 2, 2).dilation(1, 2, 3).stride(2, 3, 2).hasBias(false)"
     yield on_volumes("3d/same", [first, convolution_3d(dilated + mode("Same"))])
     last = ".dataFormat(Convolution3D.DataFormat.NDHWC)"
@@ -123,6 +126,7 @@ def volumes():
 def special():
     windows = {
         "truncate": ".kernelSize(3, 2).stride(2, 3).padding(1, 0)",
+        "strict": ".kernelSize(3, 3).stride(2, 3)" + mode("Strict"),
         "same": ".kernelSize(2, 2).stride(3, 2).dilation(1, 3).hasBias(false)" + mode("Same"),
     }
     kinds = {
@@ -137,6 +141,7 @@ def special():
 
     windows = {
         "truncate": ".kernelSize(3, 2).stride(2, 1).padding(1, 0).dilation(1, 2)",
+        "strict": ".kernelSize(2, 3).stride(3, 2)" + mode("Strict"),
         "same": ".kernelSize(3, 4).stride(2, 2).hasBias(false)" + mode("Same"),
         "same_dilated": ".kernelSize(2, 3).stride(1, 2).dilation(3, 2)" + mode("Same"),
         "same_with_gaps": ".kernelSize(1, 1).stride(3, 4)" + mode("Same"),
@@ -206,6 +211,8 @@ def learning(old):
         layers = [layer(f"{kind}Convolution2D", ".nOut(2)" + window + ".biasUpdater(new NoOp())")]
         options = {"shared": sgd(old), "differs": ("misplaced_bias_updater",)}
         yield on_images(f"{name}/bias_updater", old, layers, **options)
+        layers = [layer(f"{kind}Convolution2D", ".nOut(2)" + window + ".l2(0.5)")]
+        yield on_images(f"{name}/penalty", old, layers, **options)
     limits = {
         "filters": ".constrainWeights(new MaxNormConstraint(0.8, 1, 2, 3))",
         "kernels": ".constrainWeights(new UnitNormConstraint(2, 3))"

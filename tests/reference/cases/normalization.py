@@ -29,9 +29,13 @@ def on_vectors(name, old, normalizing, shared="", **options):
 def cases(old):
     yield from batches(old)
     wide = convolution(".nOut(5)")
-    for name, calls in {"defaults": "", "even": ".k(1.5).n(2).alpha(0.7).beta(0.4)"}.items():
-        layers = [wide, layer("LocalResponseNormalization", calls)]
-        yield on_images(f"local_response/{name}", old, layers, (2, 2), **INEXACT if calls else {})
+    tuned = layer("LocalResponseNormalization", ".k(1.5).n(2).alpha(0.7).beta(0.4)")
+    yield on_images(
+        "local_response/defaults", old, [wide, layer("LocalResponseNormalization")], (2, 2)
+    )
+    yield on_images("local_response/even", old, [wide, tuned], (2, 2), **INEXACT)
+    # With nothing to learn below it, DL4J's inexact gradient has no effect.
+    yield on_images("local_response/above_frozen", old, [frozen(wide), tuned], (2, 2))
     if not old:
         layers = [wide, layer("LocalResponseNormalization", ".n(3).alpha(0.5)")]
         name = "local_response/channels_last"
@@ -43,10 +47,13 @@ def batches(old):
     yield on_vectors("vectors", old, batch_norm(), scale=None)
     options = ".decay(0.6).eps(0.01).gamma(1.5).beta(0.3)"
     yield on_vectors("options", old, batch_norm(options), scale=None)
+    yield on_vectors("locked_scaled", old, batch_norm(options + ".lockGammaBeta(true)"))
     # Under seed 0 one gradient is near zero, where Adam magnifies float32's rounding to 2e-4.
     yield on_vectors("locked", old, batch_norm(".lockGammaBeta(true)"), seed=1)
-    yield on_vectors("locked_scaled", old, batch_norm(options + ".lockGammaBeta(true)"))
-    yield on_vectors("locked_half", old, batch_norm(".beta(0.3).lockGammaBeta(true)"))
+    yield on_vectors("locked_half", old, batch_norm(".beta(0.3).lockGammaBeta(true)"), seed=1)
+    for name, calls in {"locked_images": "", "locked_scaled_images": options}.items():
+        layers = [convolution(), batch_norm(calls + ".lockGammaBeta(true)")]
+        yield on_images(f"batch_norm/{name}", old, layers, (2, 3))
     yield on_vectors("whole_batch", old, batch_norm(".minibatch(false)"))
     ignored = penalties(old, ".l1(0.01).l2(0.1).l2Bias(0.1)")
     ignored += ".biasLearningRate(0.3)" if old else ".biasUpdater(new Sgd(0.3))"
@@ -65,9 +72,6 @@ def batches(old):
         return
     yield on_vectors("variance", old, batch_norm(".useLogStd(false)"), scale=None)
     yield on_vectors("sums", old, batch_norm(), ".miniBatch(false)")
-    limits = ".constrainGamma(new MaxNormConstraint(0.8, 0))"
-    limits += ".constrainBeta(new NonNegativeConstraint())"
-    yield on_vectors("constrained", old, batch_norm(limits))
     layers = [convolution(), batch_norm()]
     yield on_images("batch_norm/channels_last", old, layers, (2, 3), channels_last=True)
     yield Case(

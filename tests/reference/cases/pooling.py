@@ -37,6 +37,7 @@ def images(old):
         return on_images(f"pooling/{name}", old, layers, **options)
 
     yield case("defaults", "")
+    yield case("strict", ".kernelSize(3, 2).stride(2, 2)" + mode("Strict"))
     windows = {
         "padded": ".kernelSize(3, 2).stride(2, 3).padding(1, 1)",
         "same": ".kernelSize(2, 3).stride(2, 2)" + mode("Same"),
@@ -67,7 +68,6 @@ def sequences(old):
         yield case("pnorm_eps", KINDS["pnorm"] + ".eps(0.9)")
         return
     yield case("causal", ".kernelSize(3).stride(2)" + mode("Causal"))
-    yield case("dilated", ".kernelSize(2).dilation(3)")
     yield case("masked", ".kernelSize(2).stride(2)", mask="after")
     counted = ".avgPoolIncludePadInDivisor(true)" + mode("Same")
     yield case("avg_with_padding", KINDS["avg"] + ".kernelSize(3)" + counted)

@@ -93,6 +93,8 @@ def _masks(case, old):
     yield case("dense_between_feature_mask", *between, tail=SEQUENCES, features=PADDED)
     ends = Data((3, T), "one_hot", mask="last_step")
     yield case("label_at_last_step", rnn(), steps_out(), features=PADDED, labels=ends)
+    pooled = [rnn("GravesLSTM"), layer("GlobalPoolingLayer"), output(sizes=(2, 3))]
+    yield case("pooled", *pooled, features=PADDED, labels="one_hot")
     rows = {"features": Data((3,), mask="rows"), "labels": "one_hot"}
     yield case("rows_masked", dense(sizes=(3, 2)), output(sizes=(2, 3)), **rows)
     frames = [layer("ConvolutionLayer", ".kernelSize(2, 2)", (1, 2)), rnn(sizes=(4, 2))]

@@ -40,7 +40,7 @@ NEW_FILTERS = {
 def other_jobs(old):
     yield from filters(old)
     yield from noise(old)
-    for case in [] if old else [*wrong_numbers(), *failures()]:
+    for case in [shifted_windows()] if old else [*wrong_numbers(), *failures()]:
         yield jobs.training("faults", case, old, may_fail=True)
 
 
@@ -101,7 +101,14 @@ def noise(old):
     yield job("spatial_dropout", 2, layer("Upsampling2D", arguments="2"), whole_channels, POOLED)
 
 
+def shifted_windows():
+    sparse = convolution(".stride(3, 3)" + mode("Same"))
+    return on_images("shifted_windows", True, [sparse], (3, 3), extra={"want": ["forward"]})
+
+
 def wrong_numbers():
+    layers = [convolution(activation("SOFTMAX"))]
+    yield on_images("softmax_channels_last", False, layers, (3, 4), channels_last=True, **SLOPE)
     noisy = ".dropOut(0.5)"
     yield on_images("dropout_2d", False, [convolution(), convolution(noisy)], (2, 2), **SLOPE)
     yield on_sequences("dropout_1d", False, [convolution_1d(), convolution_1d(noisy)], **SLOPE)
@@ -112,6 +119,9 @@ def wrong_numbers():
     shifted = convolution_1d(".weightNoise(new WeightNoise(new ConstantDistribution(0.1)))")
     extra = {"want": ["forward", "training_activations"]}
     yield on_sequences("weight_noise_1d", False, [shifted], extra=extra)
+    limits = ".constrainGamma(new MaxNormConstraint(0.2, 0))"
+    limits += ".constrainBeta(new NonNegativeConstraint())"
+    yield on_vectors("constrained", False, batch_norm(limits))
 
 
 def failures():
@@ -125,6 +135,8 @@ def failures():
     padded = layer("Subsampling1DLayer", ".kernelSize(3).padding(1)")
     yield on_sequences("crash/subsampling_1d_padded", False, [convolution_1d(), padded])
     yield on_volumes("crash/flattened_volumes", [convolution_3d()])
+    strict = convolution_3d(".kernelSize(1, 3, 2).stride(2, 1, 2)" + mode("Strict"))
+    yield on_volumes("crash/strict_volumes", [strict], flattened=(2, 1, 2, 2))
     yield on_sequences("crash/batch_norm_sequences", False, [convolution_1d(), batch_norm()])
     layers = [convolution_3d(mode("Same")), batch_norm(), POOLED]
     yield on_volumes("crash/batch_norm_volumes", layers)
