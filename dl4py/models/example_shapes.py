@@ -4,10 +4,12 @@ DL4J saves no input type, so the size of a loaded model's images has to be worke
 from the layer that flattens them, and that of an input to a merge from the layer after it.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 
 from dl4py.config import Mistakes, NetworkConfig
 from dl4py.config.shapes import ANY, RANK_NAMES, Shape
+from dl4py.config.vertices import ReshapeVertex
 
 # Tracing takes a size of 1, anywhere inside the network, for a fixed one.
 _EXTENTS = (*range(64, 1, -1), *range(65, 2049), 1)
@@ -62,5 +64,9 @@ def _fits(config: NetworkConfig, input_shapes: Shapes) -> bool:
         if layer.reshaper and len(incoming[0] or ()) == len(layer.reshaper.input_shape):
             demands.append((layer.reshaper.input_shape, incoming[0]))
         if mistakes.found or any(given and own and not own.admits(given) for own, given in demands):
+            return False
+        # A reshape that joined rows would suit only some sizes of batch.
+        values = math.prod(incoming[0] or [ANY])
+        if isinstance(layer, ReshapeVertex) and values % math.prod(layer.new_shape[1:]):
             return False
     return True

@@ -1,7 +1,12 @@
-"""Saying which of a model's preprocessing an export cannot do."""
+"""Saying what of a model an export cannot take."""
 
 from dl4py.config.preprocessing import Preprocessing
 from dl4py.errors import notice
+from dl4py.nn.layers import Layer
+
+
+def is_custom(layer: Layer) -> bool:
+    return not type(layer).__module__.startswith("dl4py.")
 
 
 def column_steps(saved: Preprocessing | None) -> list[str]:

@@ -1,11 +1,12 @@
 """A network as ONNX: raw float32 inputs in, outputs in their own units out."""
 
 import copy
+import io
 import json
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from dl4py.config import NetworkConfig
 from dl4py.config.preprocessing import Normalizer, Preprocessing
+from dl4py.config.spatial import LARGEST_SIZE, OnSequences
 from dl4py.config.spec import as_written
 from dl4py.errors import ConfigError, notice
 from dl4py.formats.files import atomic_write
-from dl4py.models.exporting import column_steps
+from dl4py.models.exporting import column_steps, is_custom
 from dl4py.models.onnx_ports import Port, output_names, ports_of
 from dl4py.nn import Network
-from dl4py.nn.flow import each_of, time_axis_of
+from dl4py.nn.flow import Flow, Route, each_of
 from dl4py.nn.recurrent import last_step
 
 OPSET = 18
@@ -37,9 +40,13 @@ def save_onnx(net: Network, path: Path, masks: bool = False) -> None:
     saved = net.preprocessing or Preprocessing.of({})
     try:
         ports = ports_of(net.config, masks)
+        if masks:
+            _check_last_steps(net.config, saved)
+        program = _traced(_Predictor(net, saved, ports).eval(), ports, output_names(net.config))
     except ConfigError as error:
         raise ConfigError(f"{path}: {error}") from None
-    program = _traced(_Predictor(net, saved, ports).eval(), ports, output_names(net.config))
+    except torch.onnx.OnnxExporterError as error:
+        raise ConfigError(f"{path}: {_explained(error, net)}") from error
     program.model.metadata_props.update(_metadata(net, saved, ports))
     with atomic_write(path) as file:
         file.write(program.model_proto.SerializeToString())
@@ -49,6 +56,29 @@ def save_onnx(net: Network, path: Path, masks: bool = False) -> None:
         notice(f"{path} takes numbers; apply {' and '.join(steps)} first, as its metadata lists.")
 
 
+def _check_last_steps(config: NetworkConfig, saved: Preprocessing) -> None:
+    """A mask calls a window real if it holds any real step, and `predict` only if it fits."""
+    if not any(block.last_step for block in saved.outputs or [saved]):
+        return
+    for index, layer in enumerate(config.layers):
+        if isinstance(layer, OnSequences) and layer.resized(0, LARGEST_SIZE) != LARGEST_SIZE:
+            raise ConfigError(
+                f"layers[{index}] ({layer.type}) changes the number of steps, so a mask would not "
+                "tell which is the last; leave out the masks, and pass sequences unpadded"
+            )
+
+
+def _explained(error: BaseException, net: Network) -> str:
+    """The exporter's own message is pages long."""
+    while error.__cause__:
+        error = error.__cause__
+    reason = str(error).strip().partition("\n")[0]
+    layers = enumerate(net.layers)
+    custom = [f"layers[{i}] ({layer.config.type})" for i, layer in layers if is_custom(layer)]
+    what = " or ".join(custom) or "this network"
+    return f"torch cannot export {what} to ONNX ({reason}); save as .ckpt"
+
+
 class _Predictor(nn.Module):
     """What `dl4py.predict` does to arrays, with an argument for each port."""
 
@@ -56,8 +86,7 @@ class _Predictor(nn.Module):
         super().__init__()
         # Runtimes have few kernels for doubles.
         self.net = copy.deepcopy(net).to("cpu", torch.float32)
-        self.saved, self.ports = saved, ports
-        self.time_axes = list(map(time_axis_of, net.config.output_shapes))
+        self.saved, self.ports, self.route = saved, ports, Route(net.config)
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
         inputs, masks = [], {}
@@ -67,13 +96,14 @@ class _Predictor(nn.Module):
             else:
                 inputs.append(_scaled(self.saved.of_input(port.position).features, x))
         listed = [masks.get(position) for position in range(len(inputs))] if masks else None
-        outputs = each_of(self.net(*inputs, mask=listed))
-        mask = next(iter(masks.values()), None)
-        return tuple(self._answer(position, y, mask) for position, y in enumerate(outputs))
+        flow = Flow(self.route, list(self.net.layers), inputs, listed, state=None)
+        outputs = enumerate(each_of(flow.results()))
+        return tuple(self._answer(flow, position, y) for position, y in outputs)
 
-    def _answer(self, position: int, y: Tensor, mask: Tensor | None) -> Tensor:
-        block, axis = self.saved.of_output(position), self.time_axes[position]
+    def _answer(self, flow: Flow, position: int, y: Tensor) -> Tensor:
+        block, axis = self.saved.of_output(position), self.route.output_time_axes[position]
         if block.last_step and axis:
+            mask = flow.arriving(self.route.wiring.outputs[position])[1].mask
             y = last_step(y.movedim(axis, 0), None if mask is None else mask.T[..., None])
         return _reverted(block.labels, y)
 
@@ -116,7 +146,7 @@ def _traced(predictor: nn.Module, ports: Sequence[Port], outputs: Sequence[str])
             if not isinstance(size := value.shape[axis], int):
                 names.setdefault(size.value, name)
             else:
-                notice(f"The ONNX input {port.name} takes no other size than {size} along axis {axis}.")
+                notice(f"The ONNX input {port.name} takes only the size {size} along axis {axis}.")
     program.rename_axes(names)
     # The exporter notes where each node came from, with the paths of this machine.
     for node in graph.all_nodes():
@@ -141,11 +171,11 @@ def _metadata(net: Network, saved: Preprocessing, ports: Sequence[Port]) -> dict
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """The exporter logs its progress, and warns of its own internals."""
+    """The exporter logs its progress, warns of its own internals, and prints a failed trace."""
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
             yield
     finally:
         logging.disable(before)

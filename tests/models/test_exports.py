@@ -12,6 +12,7 @@ import dl4py
 from dl4py.config.activations import Activation
 from dl4py.config.preprocessing import Preprocessing
 from dl4py.models import onnx_export
+from tests.models.onnx_checker import session_of
 from tests.networks import blobs, classifier, deep_belief_net, fitted
 
 WITHOUT_EQUIVALENT = [
@@ -147,12 +148,6 @@ def test_onnx_names_its_extra(monkeypatch, tmp_path):
     monkeypatch.setattr(onnx_export, "find_spec", lambda name: None)
     with pytest.raises(dl4py.ConfigError, match="pip install onnx"):
         dl4py.save(single("TANH"), tmp_path / "model.onnx")
-
-
-def session_of(net, folder):
-    onnxruntime = pytest.importorskip("onnxruntime")
-    dl4py.save(net, folder / "model.onnx")
-    return onnxruntime.InferenceSession(folder / "model.onnx")
 
 
 def assert_onnx_agrees(net, folder):

@@ -90,7 +90,7 @@ def saved(net, path):
 
 def misses(cases, results, measure, tolerance):
     found = {
-        case.id: result.get("error") or measure(case, result)
+        case.id: result.get("error", "")[:300] or measure(case, result)
         for case, result in zip(cases, results, strict=True)
     }
     assert found

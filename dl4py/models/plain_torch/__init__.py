@@ -45,9 +45,8 @@ def to_torch(net: Network) -> nn.Module:
         try:
             values[count + index] = trace.run(stages, x, shapes[count + index])
         except NoEquivalentError as error:
-            raise ConfigError(
-                f"{place}: torch.nn has no equivalent of {error}; save as .onnx, or use torch.export"
-            ) from None
+            remedy = "save as .onnx, or use torch.export"
+            raise ConfigError(f"{place}: torch.nn has no equivalent of {error}; {remedy}") from None
 
     outputs = []
     for position, index in enumerate(wiring.outputs):

@@ -8,6 +8,7 @@ from torch import nn
 from dl4py.config.preprocessors import Preprocessor
 from dl4py.config.shapes import VECTOR, Shape
 from dl4py.errors import notice
+from dl4py.models.exporting import is_custom
 from dl4py.models.plain_torch import dense, sequences, spatial
 from dl4py.models.plain_torch.stages import NoEquivalentError, Stages
 from dl4py.nn import convolutions, layers, pooling, preprocessors, resizing
@@ -46,8 +47,7 @@ TRANSFORMS: dict[Any, Callable[[Any], Stages]] = {
 
 def stages_of(layer: layers.Layer, shapes: list[Any], context: Context, place: str) -> Stages:
     """`shapes` are those of the layer's inputs."""
-    # A subclass of one of these may compute anything.
-    if not type(layer).__module__.startswith("dl4py."):
+    if is_custom(layer):  # It may compute anything, whichever layer it extends.
         raise NoEquivalentError("a custom layer")
     arriving = layer.config.arriving(shapes)
     if isinstance(layer, StackVertex) and arriving and len(arriving) > VECTOR:
