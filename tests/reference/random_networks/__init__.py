@@ -23,7 +23,7 @@ DICE = {
 def record_random(table, count, seed, folder):
     """Record `count` networks, half on each release, and list those that DL4J refused.
 
-    One on which DL4J's own numbers stop being finite gives way to a spare.
+    Those give way to spares, as does one on which DL4J's own numbers stop being finite.
     """
     failures = []
     for release in RELEASES:

@@ -41,8 +41,8 @@ class RecurrentDice(SpatialDice):
     def recurrent(self, padding, width=None):
         """With `width`, a layer that has so many outputs."""
         kinds = ["LSTM", "LSTM", "GravesLSTM"] + ["SimpleRnn"] * (not self.old)
-        # DL4J's gradient leaks through the gaps of a mask in this one.
-        kind = self.choice(kinds + ["GravesBidirectionalLSTM"] * (padding != "gaps"))
+        # DL4J's gradient leaks through the padding in this one.
+        kind = self.choice(kinds + ["GravesBidirectionalLSTM"] * (not padding))
         calls = f".nOut({width or self.randint(2, 3)})"
         if kind != "SimpleRnn":
             calls += self.maybe(0.3, ".gateActivationFunction(Activation.SOFTSIGN)")

@@ -19,7 +19,7 @@ def _listed(numbers):
 class SpatialDice(Dice):
     """Each stage takes the extent of its input, and gives a layer with the extent of its output."""
 
-    # M2.1 gets the gradient of a softmax wrong on images with their channels last.
+    # On images, M2.1 takes a softmax along the last axis, and 0.9.1 throws.
     unusable = (*Dice.unusable, "SOFTMAX")
 
     def case(self, name):
@@ -139,7 +139,8 @@ class SpatialDice(Dice):
 
     def batch_norm(self, extent):
         calls = self.maybe(0.4, ".decay(0.7)", ".eps(0.01)")
-        calls += "" if self.old else self.maybe(0.5, ".useLogStd(false)")
+        # M2.1 throws on a locked one whose channels are last.
+        calls += self.maybe(0.5, ".lockGammaBeta(true)" if self.old else ".useLogStd(false)")
         return layer("BatchNormalization", calls), extent
 
     def global_pooling(self):

@@ -194,6 +194,9 @@ final class Training {
             ModelSerializer.addNormalizerToModel(file, normalizer);
         }
         result.put("model", Numbers.json(Files.readAllBytes(file.toPath())));
-        result.put("saved_output", Numbers.arraysJson(Net.restore(file).output(Models.normalized(first, normalizer))));
+        // 0.9.1 cannot read back some of the graphs that it saves.
+        if (wanted.contains("forward")) {
+            result.put("saved_output", Numbers.arraysJson(Net.restore(file).output(Models.normalized(first, normalizer))));
+        }
     }
 }
