@@ -3,6 +3,7 @@
 Each name is imported when it is first used, so `import dl4py` itself loads nothing heavy.
 """
 
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -101,7 +102,14 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'dl4py' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"dl4py.{_HOMES[name]}"), name)
+    # Importing torch makes many objects and little garbage, so collecting meanwhile is wasted.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        globals()[name] = getattr(import_module(f"dl4py.{_HOMES[name]}"), name)
+    finally:
+        if was_collecting:
+            gc.enable()
     return globals()[name]
 
 
