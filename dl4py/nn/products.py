@@ -73,16 +73,23 @@ def _suits_onednn(rows: int, depth: int, columns: int) -> bool:
 
 def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     (rows, depth), columns = x.shape, weight.shape[0]
+    is_outer = bias is None and not x.is_contiguous()
+    # MKL gives a narrow result one thread and a poor kernel. Halved, it gets two and a good one.
+    if not _suits_onednn(rows, depth, columns):
+        if columns in _NARROW and depth >= 128 and _has_halves(rows) and x.is_contiguous():
+            return _plus(weight.expand(2, -1, -1).bmm(x.view(2, -1, depth).mT).mT, bias)
+        if rows in _NARROW and columns >= 512 and _has_halves(depth) and is_outer:
+            return x.T.unflatten(0, (2, -1)).mT.bmm(weight.T.unflatten(0, (2, -1))).sum(0)
     # Both libraries repack the second factor, which with few rows takes as long as the product.
     can_swap = rows <= 32 and weight.is_contiguous() if PREFERS_ONEDNN else rows <= 128
-    if can_swap and 4 <= rows <= min(depth, columns) // 4 and depth * columns >= _LARGE:
+    has_few_rows = 4 <= rows <= min(depth, columns) // 4 and depth * columns >= _LARGE
+    if can_swap and has_few_rows and x.is_contiguous():
         return _plus(_product(weight, x).T, bias)
-    # MKL gives a narrow result one thread and a poor kernel. Halved, it gets two and a good one.
-    is_narrow = columns in _NARROW and depth >= 128 and rows >= 32 and not rows % 2
-    if is_narrow and x.is_contiguous() and not _suits_onednn(rows, depth, columns):
-        halves = torch.bmm(weight.expand(2, -1, -1), x.view(2, -1, depth).mT)
-        return _plus(halves.mT, bias)
     return _product(x, weight, bias)
+
+
+def _has_halves(size: int) -> bool:
+    return size >= 32 and not size % 2
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
