@@ -67,9 +67,9 @@ def _sequences(inlet: Inlet, rows: Rows, x: Tensor) -> Tensor:
     if x.ndim > 2:
         return _oriented(inlet, rows, x, inlet.shape)
     given, width = x.shape[1], inlet.width or 1
-    if given % width or given == width > 1:
+    if given % width or (given == width and not inlet.vocabulary):
         raise ConfigError(
-            f"{rows.source} has shape {list(x.shape)}, but {inlet.called} takes sequences with "
-            f"{width} features in each step; give a list of arrays of shape [steps, {width}]"
+            f"{rows.source} has shape {list(x.shape)}, but {inlet.called} takes sequences; "
+            f"give a list of arrays of shape [steps, {width}], even if there is only one"
         )
     return inlet.from_places(x.unflatten(1, (-1, width))).contiguous()

@@ -72,17 +72,16 @@ def has_lists(rows: Rows) -> bool:
 
 def scaled_inputs(net: Network, rows: Rows) -> Iterator[Batch]:
     for piece in rows.pieces():
-        inputs, size = prepared_inputs(net, piece), _rows_at_once(piece)
+        inputs, size = prepared_inputs(net, piece), rows_at_once(piece)
         if len(piece) <= size:
             yield inputs.batch()
         else:
             yield from (inputs.batch(slice(i, i + size)) for i in range(0, len(piece), size))
 
 
-def _rows_at_once(rows: Rows) -> int:
+def rows_at_once(rows: Rows, most: int = ROWS_AT_ONCE) -> int:
     """Fewer where each is long or large, since a layer's output may be a hundred times that."""
-    size = rows.x.shape[1:].numel() * (rows.places.real.shape[1] if rows.places else 1)
-    return min(ROWS_AT_ONCE, rows_in_slab(size // 2))
+    return min(most, rows_in_slab(rows.values_in_row // 2))
 
 
 def answers(net: Network, batch: Batch, outputs: Any, are_listed: bool = False) -> list[Answer]:

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dl4py.config.preprocessing import Column, ImageScaler, Preprocessing
+from dl4py.config.preprocessing import Column, Preprocessing
 from dl4py.data.encoding import Encoder, describe_categories
 from dl4py.data.labels import class_indices
 from dl4py.data.layouts import laid_out
-from dl4py.data.normalizers import transform
+from dl4py.data.normalizers import transform, white_for
 from dl4py.data.padding import Prepared, Values, output_places
 from dl4py.data.places import Places
 from dl4py.data.ports import Inlet, Outlet, ports_of
@@ -104,8 +104,8 @@ def _features(inlet: Inlet, rows: Rows, saved: Preprocessing, dtype: torch.dtype
         x = _encoded(inlet, rows, saved, dtype)
     else:
         x = checked_features(inlet, _as_in_training(inlet, rows, saved))
-        if rows.image_shape and isinstance(saved.features, ImageScaler):
-            x = x * saved.features.max_pixel  # They have arrived scaled to 0..1.
+        if rows.image_shape and (white := white_for(saved.features)) != 1:
+            x = x * white  # They have arrived scaled to 0..1.
         x = transform(saved.features, x, dtype)
     if inlet.vocabulary:
         _check_indices(inlet, rows, x)

@@ -120,6 +120,13 @@ class Rows:
             in_memory = len(self) * self.store.width <= MOST_VALUES_IN_MEMORY
         return self.loaded() if in_memory else self
 
+    @property
+    def values_in_row(self) -> int:
+        """The features of the longest, in all of a graph's inputs."""
+        width = self.store.width if self.store else self.x.shape[1:].numel()
+        steps = self.places.real.shape[1] if self.places else 1
+        return width * steps + sum(other.values_in_row for other in self.others)
+
     def pieces(self) -> Iterator[Self]:
         """All the rows, as much at a time as may be in memory."""
         if self.store is None:
@@ -174,7 +181,13 @@ def from_reader(
 def with_labels(rows: Rows, y: Any, places: Places | None = None) -> Rows:
     if y is None:
         return rows
-    labels = np.asarray(y.detach().cpu() if isinstance(y, Tensor) else y)
+    try:
+        labels = np.asarray(y.detach().cpu() if isinstance(y, Tensor) else y)
+    except ValueError:
+        raise ConfigError(
+            f"The labels of {rows.source} differ in length; give each row as many or, to learn "
+            "one for each step, end the network with RnnOutput"
+        ) from None
     labels = labels[:, 0] if labels.shape[1:] == (1,) else labels
     if labels.dtype == object:
         labels = _from_objects(rows.source, labels)

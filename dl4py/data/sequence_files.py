@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -13,6 +14,7 @@ from dl4py.data.rows import Rows
 from dl4py.data.sequences import last_labels
 from dl4py.data.settings import WILDCARD
 from dl4py.data.tables.lines import Lines
+from dl4py.data.tables.plain import table_like
 from dl4py.data.tables.records import find_dialect, sample
 from dl4py.data.tables.roles import labels_of
 from dl4py.data.tables.spelling import is_missing, is_number
@@ -50,8 +52,10 @@ class Files:
         # A notice begins with its file, and what holds for one may well hold for thousands.
         with each_notice_once(gist=lambda message: message[-25:]):
             settled = self._have_header(expected) if header is None else None
-            tables = [TextTable(path, header, expected, settled) for path in self.paths]
-        return StackedTable(str(self.source), tables, self.names)
+            read = partial(TextTable, header=header, expected=expected, settled=settled)
+            first = read(self.paths[0])
+            others = [table_like(first, path, partial(read, path)) for path in self.paths[1:]]
+        return StackedTable(str(self.source), [first, *others], self.names)
 
     def _have_header(self, expected: Collection[str]) -> bool:
         """A first line of a kind with the rest is no header if the files differ in it."""

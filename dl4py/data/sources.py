@@ -2,9 +2,9 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -60,8 +60,8 @@ class Reader(TableReader):
     @classmethod
     def for_model(cls, saved: Preprocessing | None, reading: Reading, width: int = 0) -> Self:
         """A model that names no columns takes `width` numbers, in order."""
-        names: Sequence[str | None] = (saved and saved.feature_names) or [None] * width
-        columns = (saved and saved.columns) or [Column.model_construct(name=n) for n in names]
+        names = (saved and saved.feature_names) or (None,) * width
+        columns = (saved and saved.columns) or _numeric_columns(names)
         if saved and saved.image_shape:
             reading = reading.but(image_shape=saved.image_shape)
         if saved and saved.bgr:
@@ -213,6 +213,11 @@ class Reader(TableReader):
         match = nearest(source, KNOWN)
         remedy = f"did you mean {match}?" if match else f"the data sets are {', '.join(KNOWN)}"
         raise ConfigError(f"{source} is neither a file nor a data set; {remedy}")
+
+
+@lru_cache(maxsize=8)
+def _numeric_columns(names: tuple[str | None, ...]) -> tuple[Column, ...]:
+    return tuple(Column.model_construct(name=name) for name in names)
 
 
 def _sized(reading: Reading, inlet: Inlet) -> Reading:

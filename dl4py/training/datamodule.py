@@ -14,6 +14,7 @@ from dl4py.data.batches import Batches, SlicedBatches, StoredBatches, on_device
 from dl4py.data.graph_sources import NetworkReader
 from dl4py.data.loading import Part, Parts, as_stream, load_parts, may_have_splits
 from dl4py.data.padding import PaddedBatches, Prepared
+from dl4py.data.prediction import rows_at_once
 from dl4py.data.preparation import UNPROCESSED, prepared, prepared_inputs, require_labels
 from dl4py.data.rows import Rows
 from dl4py.data.scaling import fit_preprocessing
@@ -91,8 +92,9 @@ class Feeder(LightningDataModule):
 
     def _for_evaluation(self, name: str, limit: object) -> Steps:
         """Large batches are quicker, unless somebody counts them."""
-        own_size = self.feeding.batch_size or DEFAULT_BATCH_SIZE
-        size = max(own_size, EVALUATION_BATCH_SIZE) if is_everything(limit) else own_size
+        size, rows = self.feeding.batch_size or DEFAULT_BATCH_SIZE, self.part(name)
+        if isinstance(rows, Rows) and is_everything(limit):
+            size = max(size, rows_at_once(rows, EVALUATION_BATCH_SIZE))
         return Steps(self._batches(name, size, shuffle=False), 1, lambda: 0)
 
     def _batches(self, name: str, size: int, shuffle: bool) -> Batches:
@@ -242,7 +244,6 @@ class DataModule(Feeder):
         reader = NetworkReader.of(module.net, settings, is_training=False)
         rows = as_stream(source, "The input", None, reader) or reader.inputs(source)
         self.predicted_rows = rows if isinstance(rows, Rows) else None
+        size = rows_at_once(rows, EVALUATION_BATCH_SIZE) if isinstance(rows, Rows) else 0
         features = partial(prepared_inputs, module.net)
-        return Steps(
-            _cut(rows, features, EVALUATION_BATCH_SIZE, False, module.device), 1, lambda: 0
-        )
+        return Steps(_cut(rows, features, size, False, module.device), 1, lambda: 0)

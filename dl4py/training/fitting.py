@@ -2,6 +2,7 @@
 
 import inspect
 import os
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,10 +11,11 @@ from pytorch_lightning.callbacks import Checkpoint
 from torch.utils.data import DataLoader
 
 from dl4py.config import Mistakes
+from dl4py.data.folders import are_files
 from dl4py.data.graph_sources import NetworkReader
 from dl4py.data.loading import Part, as_stream
 from dl4py.data.rows import Masks, Rows
-from dl4py.data.settings import Feeding, Routing
+from dl4py.data.settings import PATH_KEYS, Feeding, Routing
 from dl4py.data.tables.frame import is_frame
 from dl4py.errors import ConfigError, suggest
 from dl4py.nn import Network
@@ -53,6 +55,7 @@ def fit(
             Sequences may be a list of [steps, features]. A graph takes a tuple or a dict.
         y: Classes (text, numbers or one-hot rows) or regression targets, or for a table the name
             of their column or a list of such names. An autoencoder has none.
+            Sequences may have a label for each step, and a folder of them a folder of labels.
         epochs: Epochs of fine-tuning; 1 unless `max_steps` or `max_time` limits the run.
         batch_size: Rows for each update: 100, or all of them for TRAINGDX.
         normalize: "standardize" or "minmax", fitted on `x` and kept in `net.preprocessing`.
@@ -73,6 +76,9 @@ def fit(
     choices = {"ignore": ignore, "categorical": categorical, "missing": missing}
     choices |= {"sequence": sequence, "inputs": inputs, "outputs": outputs}
     routing = Mistakes("dl4py.fit").require(Routing, choices)
+    for name, block in (routing.inputs | routing.outputs).items():
+        for key in filter(block.states, PATH_KEYS):
+            raise ConfigError(f"dl4py.fit takes no {key} for {name!r}; give it as a part of x or y")
     train, held_out = _part("x", net, routing, feeding, Batch(x, y, mask, feature_mask)), None
     if isinstance(validation, float):
         raise ConfigError("validation takes rows, as (x, y), and not a share of them")
@@ -126,7 +132,9 @@ def _part(
 
 
 def _names_columns(x: Any, y: Any) -> bool:
-    """Whether `y` says where the labels are, and is not the labels themselves."""
+    """Whether `y` says where in `x` the labels are, and is not the labels or their files."""
+    if all(isinstance(each, str | os.PathLike) and are_files(Path(each)) for each in (x, y)):
+        return False
     if not (isinstance(y, list) and all(isinstance(name, str) for name in y)):
         return isinstance(y, str)
     if isinstance(x, str | os.PathLike):

@@ -226,6 +226,12 @@ def test_the_first_run_of_the_readme(cli):
 
 
 @pytest.mark.slow
+def test_the_sequence_classifier_reads_digits(cli):
+    cli(f"train --config {CONFIGS}/digits_lstm.yaml --out here")
+    assert figures("here")["accuracy"] >= 0.97
+
+
+@pytest.mark.slow
 def test_iris_over_twenty_splits(cli):
     for seed in range(20):
         seeds = f"--data.seed {seed} --model.network.seed {seed}"
@@ -242,6 +248,7 @@ def test_iris_over_twenty_splits(cli):
         ("feedforward_deep", "accuracy", 0.972, 1),
         ("deep_autoencoder", "squared_error", 0, 20),
         ("hinton_autoencoder", "squared_error", 0, 2.7),
+        ("lenet", "accuracy", 0.99, 1),
     ],
 )
 def test_mnist_configs_reach_their_figures(cli, monkeypatch, name, metric, low, high):

@@ -74,6 +74,17 @@ def test_a_split_keeps_each_row_together():
         assert kind.equal((size[:, 0] > 9).long())
 
 
+def test_an_output_without_labels_copies_the_input_of_its_shape(caplog):
+    copy = HEADS[1].replace("price", "copy").replace("nOut: 1", "nOut: 2")
+    config = written(
+        "{type: Dense, name: both, nIn: 2, nOut: 3}", copy, HEADS[1], more="inputs: [x]"
+    )
+    net, _ = fitted(config, SIZE, {"price": PRICE})
+    other, _ = fitted(config, SIZE, {"price": PRICE, "copy": SIZE})
+    torch.testing.assert_close(net.flat_params(), other.flat_params())
+    assert caplog.text.count("learns to copy 'x'") == 1
+
+
 def test_a_sequence_beside_a_vector():
     config = written(
         "{type: LSTM, name: memory, inputs: [visits], nIn: 2, nOut: 3}",

@@ -48,6 +48,13 @@ def test_each_channel_is_standardized_in_the_networks_layout(layout, source):
     torch.testing.assert_close(dl4py.predict(net, source), net.output(expected))
 
 
+@pytest.mark.parametrize("normalize", ["standardize", "minmax"])
+def test_a_model_that_was_fitted_on_bytes_takes_picture_files(normalize):
+    save_pictures()
+    net, _ = fitted(taking("first"), PICTURES, CLASSES, normalize=normalize)
+    torch.testing.assert_close(dl4py.predict(net, "d"), dl4py.predict(net, PICTURES))
+
+
 def test_pictures_are_resized_for_the_network_and_may_be_blue_first():
     Image.new("RGB", (20, 9), (255, 0, 51)).save("one.png")
     config = written(CONVOLUTION, more=f"setInputType: {{{INPUTS['first'][0]}}}")
@@ -80,6 +87,16 @@ def test_each_unmasked_pixel_has_its_class(layout, is_one_hot):
     chosen = net.output(laid(x)).argmax(1 if layout == "first" else 3).numpy()
     accuracy = (chosen == classes)[mask].mean()
     assert history.epochs[-1].metrics["val_accuracy"] == pytest.approx(accuracy)
+
+
+def test_large_images_are_not_evaluated_by_the_thousand():
+    size = "setInputType: {type: convolutional, height: 512, width: 512, channels: 3}"
+    net = dl4py.translate(written("{type: GlobalPooling}", "{type: Output, nOut: 2}", more=size))
+    x, counts = np.zeros((6, 3, 512, 512), np.uint8), []
+    net.layers[0].register_forward_pre_hook(lambda _, given: counts.append(len(given[0])))
+    dl4py.fit(net, x[:2], [0, 1], validation=(x, CLASSES), batch_size=2, enable_progress_bar=False)
+    dl4py.predict(net, x)
+    assert set(counts) == {2}
 
 
 def test_images_of_another_shape_are_refused():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dl4py import ConfigError
-from tests.data.helpers import prepared, written
+from tests.data.helpers import fitted, prepared, written
 
 BY_STEP = written("{type: LSTM, nIn: 2, nOut: 3}", "{type: RnnOutput, nOut: 2}")
 LONG, SHORT = "1,2\n3,4\n5,6\n", "7,8\n9,10\n"
@@ -44,6 +44,17 @@ def test_a_label_for_each_step_in_files_of_the_same_number():
     assert (batch.y.tolist(), batch.mask.tolist()) == ([[0, 1, 1], [1, 0, 0]], REAL)
 
 
+def test_fit_takes_a_folder_of_labels():
+    read(
+        {"x/0.csv": LONG, "x/1.csv": SHORT, "y/0.csv": "up", "y/1.csv": "down"},
+        source="x",
+        label_source="y",
+    )
+    net, _ = fitted(BY_STEP, "x", "y")
+    other, _ = fitted(BY_STEP, np.array(PADDED), [1, 0], feature_mask=REAL)
+    assert net.flat_params().equal(other.flat_params())
+
+
 def test_a_label_column_and_a_header():
     files = {"d/a.csv": "p,q,up\n1,2,no\n3,4,yes\n5,6,no\n", "d/b.csv": "p;q;up\n7;8;yes\n9;10;no"}
     net, batch = read(files, source="d", label="up")
@@ -60,6 +71,28 @@ def test_a_folder_for_each_class_and_split():
     assert net.preprocessing.class_names == ("run", "walk")
     np.testing.assert_allclose(parts["test"].x, [[[0.75, 1], [0.75, 1]]])
     assert parts["test"].y[0, -1] == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "p,q\n7,8\n9,10",
+        "Q,P\n8,7\n10,9",
+        "p,q\r\n7.0, 8e0\r\n\r\n+9,10\r\n",
+        "\ufeffp,q\n7,8\n9,10\n",
+        '"p","q"\n"7","8"\n"9","10"\n',
+        "p;q\n7,0;8,0\n9,0;10,0\n",
+    ],
+)
+def test_a_later_file_may_be_saved_otherwise(text):
+    _, batch = read({"d/a/0.csv": f"p,q\n{LONG}", "d/b/1.csv": text}, source="d")
+    assert batch.x.tolist() == PADDED
+
+
+def test_each_file_has_its_own_decimal_mark():
+    files = {"d/a/0.csv": "1.250,5;1\n2.000,5;2\n", "d/b/1.csv": "1.250,3\n2.500,4\n"}
+    _, batch = read(files, source="d")
+    assert batch.x[:, 0].tolist() == [[1250.5, 2000.5], [1.25, 2.5]]
 
 
 def test_a_remark_on_every_file_is_made_once(caplog):
@@ -80,6 +113,7 @@ def test_a_first_step_that_counts_up_is_no_header():
         ({"x/2.csv": LONG}, "2.csv has no partner in y"),
         ({"x/1.csv": "1,2,3\n4,5,6\n"}, "1.csv has 3 columns and no header, but .*0.csv has 2"),
         ({"x/1.csv": "1,2\n3,oops\n5,6\n"}, "1.csv, line 2, column 1"),
+        ({"x/1.csv": "1,2\n3,inf\n5,6\n"}, "1.csv, line 2, column 1"),
         ({"x/1.csv": ""}, "1.csv is empty"),
         ({"y/0.csv": "0\n1\n"}, "0.csv has 2 labels for a sequence of 3 steps"),
     ],

@@ -132,6 +132,11 @@ def test_words_are_numbered_in_order_and_an_unseen_one_comes_last():
         fitted(TOKENS, [list("abc"), list("def")], [0, 1])
 
 
+def test_labels_of_steps_need_an_output_for_each_step():
+    with pytest.raises(ConfigError, match="end the network with RnnOutput"):
+        fitted(POOLED, X, STEP_CLASSES)
+
+
 def test_a_picture_is_read_line_by_line():
     config = written("{type: LSTM, nIn: 8, nOut: 3}", "{type: RnnOutput, nOut: 10}")
     _, parts = prepared(config, source="digits", test_fraction=0)

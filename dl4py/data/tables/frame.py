@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dl4py.data.rows import rows_in_slab
 from dl4py.data.tables.table import Cells, Table
 from dl4py.errors import ConfigError
 
@@ -19,17 +20,18 @@ class FrameTable(Table):
         if frame.empty:
             raise ConfigError(f"{source} is empty: give a table with rows of data")
         self._frame = frame
-        values, plain = np.zeros(frame.shape, order="F"), set()
-        for position, dtype in enumerate(frame.dtypes):
-            if dtype.kind in "iuf":
-                values[:, position] = frame.iloc[:, position].to_numpy(np.float64, na_value=np.nan)
-                if not np.isinf(values[:, position]).any():
-                    plain.add(position)
+        self._dtypes = list(frame.dtypes)
+        numeric = [position for position, each in enumerate(self._dtypes) if each.kind in "iuf"]
+        values = np.zeros(frame.shape, order="F")
+        for start in range(0, len(frame), step := rows_in_slab(len(numeric))):
+            rows = slice(start, start + step)
+            values[rows, numeric] = frame.iloc[rows, numeric].to_numpy(np.float64, na_value=np.nan)
+        plain = set(numeric) - set(np.flatnonzero(np.isinf(values).any(0)).tolist())
         is_named = any(isinstance(name, str) for name in frame.columns)
         super().__init__(source, map(str, frame.columns) if is_named else None, values, plain)
 
     def is_textual(self, position: int) -> bool:
-        return self._frame.dtypes.iloc[position].name == "category" or super().is_textual(position)
+        return self._dtypes[position].name == "category" or super().is_textual(position)
 
     def row(self, row: int) -> str:
         return f"row {row} (counting from 0)"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dl4py.data.matching import some
 from dl4py.data.tables.table import Cells, Table
@@ -10,36 +11,55 @@ from dl4py.errors import ConfigError
 
 
 class StackedTable(Table):
+    """The columns are in the first one's order."""
+
     def __init__(self, source: str, parts: Sequence[Table], part_names: Sequence[str]) -> None:
-        first = parts[0]
-        for part in parts:
-            if part.width != first.width or part.names != first.names:
-                raise ConfigError(
-                    f"{part.source} has {_columns(part)}, but {first.source} has "
-                    f"{_columns(first)}: give all of them the same columns"
-                )
-        self._parts, self.part_names = parts, part_names
+        self._parts = [(part, _order(part, parts[0])) for part in parts]
+        self.part_names = part_names
         self.lengths = [len(part) for part in parts]
         self.part_of_row = np.arange(len(parts)).repeat(self.lengths)
-        self.decimal = next((part.decimal for part in parts if part.decimal), None)
-        values = np.concatenate([part._values for part in parts])
-        super().__init__(source, first.names, values, set.intersection(*(p._plain for p in parts)))
+        values = np.concatenate([part._values[:, order] for part, order in self._parts])
+        plain = {
+            position
+            for position in range(parts[0].width)
+            if all(order[position] in part._plain for part, order in self._parts)
+        }
+        super().__init__(source, parts[0].names, values, plain)
 
     def row(self, row: int) -> str:
         index = self.part_of_row[row]
         start = int(np.searchsorted(self.part_of_row, index))
-        return f"{self.part_names[index]}, {self._parts[index].row(row - start)}"
+        return f"{self.part_names[index]}, {self._parts[index][0].row(row - start)}"
 
     def _read_cells(self, positions: list[int]) -> Iterator[Cells]:
-        for part in self._parts:
-            part.fetch((), positions)
+        for part, order in self._parts:
+            part.fetch((), [order[position] for position in positions])
         for position in positions:
             index_of: dict[str, int] = {}
             codes = [
                 np.array([index_of.setdefault(cell, len(index_of)) for cell in distinct])[own]
-                for distinct, own in (part.cells(position) for part in self._parts)
+                for distinct, own in (part.cells(order[position]) for part, order in self._parts)
             ]
             yield Cells(list(index_of), np.concatenate(codes))
+
+    def _spelled_numbers(self, position: int) -> NDArray[np.float64]:
+        """Each part has a decimal mark of its own."""
+        columns = ((part, [order[position]]) for part, order in self._parts)
+        return np.concatenate([part.numbers(own, gaps=own)[:, 0] for part, own in columns])
+
+
+def _order(part: Table, first: Table) -> list[int]:
+    """Where `part` has each of the first one's columns."""
+    in_order = list(range(part.width))
+    if (part.width, part.names) == (first.width, first.names):
+        return in_order
+    order = [position for name in first.names or () for position in part.named(name)]
+    if part.width != first.width or sorted(order) != in_order:
+        raise ConfigError(
+            f"{part.source} has {_columns(part)}, but {first.source} has "
+            f"{_columns(first)}: give all of them the same columns"
+        )
+    return order
 
 
 def _columns(table: Table) -> str:

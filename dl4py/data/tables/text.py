@@ -40,7 +40,7 @@ class TextTable(Table):
         settled: bool | None = None,
     ) -> None:
         self._path, self._lines = path, Lines(path)
-        self._dialect = dialect = find_dialect(path, self._lines)
+        self.dialect = dialect = find_dialect(path, self._lines)
         first_rows = sample(path, self._lines, dialect)
         known = settled if header is None else header
         self._start = start = find_start(path, first_rows, dialect, known, expected)
@@ -83,7 +83,7 @@ class TextTable(Table):
 
     def _parts(self) -> Iterator[tuple[list[int], str]]:
         """The data rows' line numbers, and their text. pandas would pad a short row in silence."""
-        path, dialect = self._path, self._dialect
+        path, dialect = self._path, self.dialect
         first, width = self._start.rows[0].line, self._start.width
         numbers: list[int] = []
         texts, size = [], 0
@@ -110,7 +110,7 @@ class TextTable(Table):
     ) -> "pd.DataFrame":
         import pandas as pd
 
-        body, delimiter = text.encode(), self._dialect.delimiter
+        body, delimiter = text.encode(), self.dialect.delimiter
         options: dict[str, Any] = {"dtype": object, "na_filter": False}
         if not as_text:
             options = {"na_values": _MISSING_CELLS, "keep_default_na": False}
@@ -124,7 +124,7 @@ class TextTable(Table):
         frame = pd.read_csv(
             io.BytesIO(body),
             sep=delimiter,
-            quotechar=self._dialect.quote,
+            quotechar=self.dialect.quote,
             skipinitialspace=True,
             header=None,
             usecols=list(positions),
