@@ -56,6 +56,9 @@ def _frozen(written: Any) -> bool | str:
 
 class Layer(Kind):
     suffix: ClassVar[str] = "Layer"
+    aliases: ClassVar[Mapping[str, str]] = {
+        f"{name}2D": name for name in ("Convolution", "Subsampling", "ZeroPadding")
+    }
     # Whether as many features, or channels, come out as go in.
     keeps_features: ClassVar[bool] = True
 

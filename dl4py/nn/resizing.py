@@ -21,7 +21,7 @@ class Bordered(Laid):
         """A sequence's new steps count if the step that they adjoin does."""
         if context.mask is None or self.config.axes > 1:
             return context.mask
-        return F.pad(context.mask.float(), self.config.margins(0), "replicate")
+        return F.pad(context.mask, self.config.margins(0), "replicate")
 
     def extra_repr(self) -> str:
         return self.config.type

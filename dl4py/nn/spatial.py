@@ -125,7 +125,6 @@ class Windowed(Laid):
         mask = context.mask
         if mask is None or all(window.keeps_places for window in self.windows):
             return mask
-        mask = mask if mask.is_floating_point() else mask.float()
         if self.is_sequential:
             # DL4J pools a Causal layer's mask with the windows of Same.
             window = self.windows[1]

@@ -59,6 +59,11 @@ def test_a_mistake_is_reported_once_with_its_place(layer, message):
         dl4py.read_config(network(layer, OUTPUT))
 
 
+def test_a_layer_for_images_may_be_named_like_its_kin():
+    spelled_out = dl4py.read_config(network(convolution("Convolution2D")))
+    assert spelled_out == dl4py.read_config(network(convolution()))
+
+
 def test_a_convolution_on_vectors_asks_for_the_size_of_the_images():
     with pytest.raises(dl4py.ConfigError, match=r"takes images, but vectors.*setInputType"):
         dl4py.read_config(network(convolution(), input_type={"type": "feedForward", "size": 42}))
