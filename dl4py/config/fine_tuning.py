@@ -42,7 +42,7 @@ class FineTune(WrittenNetwork):
         names = ["convolution_mode"]
         if isinstance(layer, WeightedLayer | DropoutLayer):
             names += LayerSettings.model_fields
-        unused = getattr(layer, "unused_settings", dict)()
+        unused: Block = getattr(layer, "unused_settings", dict)()
         own = layer.spellings()
         changes = self._stated(
             name for name in names if own.get(name) == self.spellings()[name] and name not in unused

@@ -35,7 +35,7 @@ def size_layers(
 ) -> list[Layer]:
     input_types = enumerate((network.input_types or ())[: wiring.input_count])
     shapes: dict[int, Shape | None] = {position: each.shape for position, each in input_types}
-    implied = _implied_shapes(network, entries, wiring) | shapes
+    implied = {**_implied_shapes(network, entries, wiring), **shapes}
     by_name = {name: implied.get(position) for position, name in enumerate(network.inputs or ())}
     sound = set(range(wiring.input_count))
     layers: dict[int, Layer] = {}

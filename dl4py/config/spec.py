@@ -4,6 +4,7 @@ import builtins
 import re
 import reprlib
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -32,7 +33,7 @@ Count = Annotated[Integer, Field(ge=1)]
 
 def fold(name: object) -> str:
     """A name with letter case and separators removed, for comparing enum values."""
-    return re.sub(r"[-_ ]", "", str(name)).lower()
+    return str(name).replace("_", "").replace("-", "").replace(" ", "").lower()
 
 
 def one_of(*choices: str) -> BeforeValidator:
@@ -69,7 +70,8 @@ class Spec(BaseModel):
         return cls.model_validate(written)
 
     @classmethod
-    def spellings(cls) -> dict[str, str]:
+    @cache
+    def spellings(cls) -> Mapping[str, str]:
         """Each attribute's key."""
         return {name: field.alias or name for name, field in cls.model_fields.items()}
 

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -52,7 +53,8 @@ class ElementWiseVertex(Joining, translates=configs.ElementWiseVertex):
 def _stacked(arrays: Sequence[Tensor]) -> Tensor:
     """Sequences, or their masks, padded with zeros to the longest."""
     axes = range(arrays[0].ndim - 1, 0, -1)
-    longest = {a: functools.reduce(torch.sym_max, [x.shape[a] for x in arrays]) for a in axes}
+    larger: Callable[..., Any] = torch.sym_max
+    longest = {a: functools.reduce(larger, [x.shape[a] for x in arrays]) for a in axes}
     paddings = [[each for a in axes for each in (0, longest[a] - x.shape[a])] for x in arrays]
     return torch.cat([F.pad(x, padding) for x, padding in zip(arrays, paddings, strict=True)])
 

@@ -22,9 +22,10 @@ def test_source_reads_as_the_json_that_dl4j_wrote(case):
     assert from_source == from_json
 
 
+@pytest.mark.parametrize("stride", [10, pytest.param(1, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("release", recordings.RELEASES)
-def test_the_release_that_compiled_a_source_is_inferred_or_offered(release, caplog):
-    for case in recordings.cases(release):
+def test_the_release_that_compiled_a_source_is_inferred_or_offered(release, stride, caplog):
+    for case in list(recordings.cases(release))[::stride]:
         caplog.clear()
         inferred, compiled = read(case.source), read(case.source, dl4j=release)
         if inferred.but(dl4j=compiled.dl4j) != compiled:

@@ -87,7 +87,7 @@ class Arguments:
 
     def bind(self, keys: Sequence[str], arguments: Sequence[Any], line: int) -> dict[str, Any]:
         """Each key with its argument; `fits` says whether they pair up."""
-        bound = dict[str, Any](key.split("=") for key in keys if "=" in key)
+        bound: dict[str, Any] = dict(key.split("=") for key in keys if "=" in key)
         for position, key in enumerate(key.partition(":")[0] for key in keys if "=" not in key):
             if key.startswith("*"):
                 rest = [self.plain(one, key[1:], line) for one in arguments[position:]]

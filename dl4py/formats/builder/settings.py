@@ -89,7 +89,8 @@ class Settings(Arguments):
         found = vocabulary.Class(kind, CONSTRUCTORS.get(kind, ("",)))
         name = made.type + ".Builder" * made.is_built
         block: dict[str, Any] = self.construct(name, found, made.arguments, made.line)
-        methods = methods_of(Layer.members[kind])
+        spec: type[Spec] = Layer.members[kind]
+        methods = methods_of(spec)
         if self.rules == "0.9" and kind == "BatchNormalization" and not made.is_built:
             self.notes.append(
                 "DL4J 0.9 gives `new BatchNormalization()` a rate of 0; here it inherits the "

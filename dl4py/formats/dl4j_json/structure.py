@@ -58,7 +58,7 @@ def _drop_name(layer: Block, default: str) -> None:
 def _add_preprocessor(layer: Block, node: Node) -> None:
     """DL4J opens a model whose flattening disagrees with nIn, though it cannot run it."""
     preprocessor = PREPROCESSORS.read(node)
-    sizes = [preprocessor.get(key) for key in ("numChannels", "inputHeight", "inputWidth")]
+    sizes = [preprocessor.get(key, 0) for key in ("numChannels", "inputHeight", "inputWidth")]
     n_in = layer.get("nIn")
     is_sized = all(isinstance(size, int) and size > 0 for size in (*sizes, n_in))
     if preprocessor["type"] == "CnnToFeedForward" and is_sized and math.prod(sizes) != n_in:

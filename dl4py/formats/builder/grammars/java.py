@@ -52,7 +52,7 @@ class Java(Grammar):
     def on_class(self, node: Parsed) -> Node:
         body = parts(field(node, "body"))
         own = [one for one in body if not _is_static(one)]
-        statics = self.each(filter(_is_static, body))
+        statics = self.each(one for one in body if _is_static(one))
         return syntax.Class(
             self.line(node),
             text(field(node, "name")),
