@@ -2,7 +2,7 @@
 
 from tests.reference.batches import Data, T
 from tests.reference.cases.builder import Graph, add_layer, add_vertex, input_types, layer, output
-from tests.reference.cases.graphs import element_wise
+from tests.reference.cases.graphs.parts import element_wise
 from tests.reference.cases.spatial import mode
 from tests.reference.random_networks.recurrent import RecurrentDice
 
