@@ -51,20 +51,13 @@ def _rbm(visible: int, hidden: int) -> dict[str, Any]:
     return {"updater": {"type": "Sgd", "learningRate": 0.1}, "layers": [layer]}
 
 
-_FEW = ("dl4py", "dl4j", "torch")
-_ALL = (
-    "dl4py",
-    "script",
-    "cli",
-    "dl4j",
-    "lightning",
-    "torch",
-    "sklearn",
-    "keras",
-    "jax",
-    "products",
-)
-_ALL_FOR_RBM = tuple(key.replace("dl4j", "dl4j-0.9") for key in _ALL)
+# Which of DL4J's back ends is the faster depends on the CPU.
+_DL4J = ("dl4j", "dl4j-mkl")
+_FEW = ("dl4py", *_DL4J, "torch")
+_INTERFACES = ("dl4py", "script", "cli")
+_PYTHON_PEERS = ("lightning", "torch", "sklearn", "keras", "jax", "products")
+_ALL = (*_INTERFACES, *_DL4J, *_PYTHON_PEERS)
+_ALL_FOR_RBM = (*_INTERFACES, "dl4j-0.9", *_PYTHON_PEERS)
 
 _CLASSIFIERS = [
     _config(name, _ALL, data.MNIST_ROWS, 0.15, HEADLINE, weighs_memory=True)
@@ -92,7 +85,7 @@ _HINTON = _config(
 
 
 def _at_batch(batch: int, classifier_rows: int, rbm_rows: int) -> list[Job]:
-    peers = ("dl4py", "dl4j", "torch", "jax")
+    peers = (*_FEW, "jax")
     sized = [
         replace(job, rows=classifier_rows, limit=0.5, contenders=peers) for job in _CLASSIFIERS
     ]
@@ -147,7 +140,7 @@ _LSTM = {
 _PREDICT = Job(
     "predict_1",
     CONFIGS / "feedforward.yaml",
-    ("dl4py", "output", "predict", "dl4j", "torch"),
+    ("dl4py", "output", "predict", *_DL4J, "torch"),
     rows=1,
     limit=1e-4,
     targets=(TORCH, TWICE_DL4J),
@@ -214,7 +207,7 @@ GROUPS: dict[str, tuple[str, list[Job]]] = {
             Job(
                 "whole_command",
                 CONFIGS / "feedforward.yaml",
-                ("script", "dl4j", "torch"),
+                ("script", *_DL4J, "torch"),
                 *(data.MNIST_ROWS, 0.15, ()),
                 kind="command",
                 most_rounds=1,

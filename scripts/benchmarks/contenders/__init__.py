@@ -44,7 +44,7 @@ CONTENDERS = {
     "bf16": _trainer("`dl4py.fit`, bf16-mixed", "dl4py_training.fit_in_bf16"),
     "output": Contender({"predict": Entry("`net.output`", "dl4py_calls.output")}),
     "predict": Contender({"predict": Entry("`dl4py.predict`", "dl4py_calls.predict")}),
-    "dl4j": _dl4j("DL4J", "onednn"),
+    "dl4j": _dl4j("DL4J on oneDNN", "onednn"),
     "dl4j-mkl": _dl4j("DL4J on MKL", "mkl"),
     "dl4j-avx": _dl4j("DL4J without oneDNN", "avx"),
     "dl4j-0.9": _dl4j("DL4J 0.9.1", "0.9.1", ("train",)),
