@@ -65,3 +65,10 @@ def test_beta3_adds_l2_after_the_updater():
 def test_the_layers_come_before_the_epoch_count_or_dl4j_throws():
     keys = list(write_dl4j_config(dl4py.read_config(classifier())))
     assert keys.index("confs") < keys.index("epochCount")
+
+
+def test_a_wrapper_is_named_after_its_layers_and_caches_nothing_or_dl4j_throws():
+    both = {"type": "Bidirectional", "layer": {"type": "LSTM", "nIn": 2, "nOut": 2}}
+    (conf,) = write_dl4j_config(dl4py.read_config({"layers": [both]}))["confs"]
+    assert list(conf["layer"])[-1] == "layerName"
+    assert conf["cacheMode"] == "NONE"

@@ -35,7 +35,8 @@ def _read_recurrent(block: Block, stored: Stored) -> Block:
 
 def _wrapped(theirs: Block, layer: Recurrent, write_inner: WriteInner) -> Block:
     def around(name: str, **fields: object) -> Block:
-        return {"@class": f"{PACKAGE}.recurrent.{name}", "layerName": theirs["layerName"], **fields}
+        # The name comes last, since DL4J hands it to the inner layers as it reads it.
+        return {"@class": f"{PACKAGE}.recurrent.{name}", **fields, "layerName": theirs["layerName"]}
 
     if layer.last_time_step == EACH_DIRECTION and layer.bidirectional:
         theirs = around("LastTimeStep", underlying=theirs)

@@ -21,6 +21,8 @@ def write_dl4j_config(config: NetworkConfig) -> Block:
 def as_dl4j_config(config: NetworkConfig, iteration: int = 0, epoch: int = 0) -> Block:
     """`config` is one that DL4J 1.0.0 can hold."""
     shared = {
+        # Left unset, it counts as caching, on which GravesBidirectionalLSTM fails to train.
+        "cacheMode": "NONE",
         "dataType": config.data_type,
         "epochCount": epoch,
         "maxNumLineSearchIterations": config.max_num_line_search_iterations,
@@ -30,6 +32,7 @@ def as_dl4j_config(config: NetworkConfig, iteration: int = 0, epoch: int = 0) ->
     } | ({} if config.seed is None else {"seed": config.seed})
     block = {
         "backpropType": config.backprop_type or "Standard",
+        "cacheMode": "NONE",
         "dataType": config.data_type,
         "epochCount": epoch,
         "iterationCount": iteration,
