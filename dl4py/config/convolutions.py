@@ -52,6 +52,11 @@ class Convolution(Windowed, WeightedLayer):
 
     def check(self, shapes: Sequence[Shape | None], mistakes: Mistakes) -> None:
         super().check(shapes, mistakes)
+        if self.activation.type == "SOFTMAX" and not self.channels_last:
+            mistakes.note(
+                f"SOFTMAX on a {self.type} layer acts across the channels. DL4J 1.0 takes it along "
+                "the last axis, so its outputs differ."
+            )
         scheme, here = self.weight_init.type, mistakes.at("weightInit")
         if scheme == "NGUYEN_WIDROW":
             here.add("NGUYEN_WIDROW is for Dense layers; choose XAVIER or RELU")

@@ -160,15 +160,18 @@ class Window(NamedTuple):
         return self.stride == 1 and (self.mode in ("Same", "Causal") or self == STILL)
 
     def margins(self, size: int) -> tuple[int, int]:
-        """The padding before and after. Same puts an odd cell after."""
+        """The padding before and after. Same centres the windows, with an odd cell after."""
         if self.mode == "Causal":
             return self.span - 1, 0
         if self.mode != "Same":
             return self.padding, self.padding
         # What the last window overhangs. It has no branch on `size`, which may be symbolic.
         overhang = self.span - 1 - ((size - 1) % self.stride if self.stride > 1 else 0)
-        total = overhang if self.span >= self.stride else (overhang + abs(overhang)) // 2
-        return total // 2, total - total // 2
+        if self.span >= self.stride:
+            return overhang // 2, overhang - overhang // 2
+        # Windows with gaps between them may leave cells over, and DL4J skips half of those first.
+        lacking, spare = (abs(overhang) + overhang) // 2, (abs(overhang) - overhang) // 2
+        return lacking // 2 - spare // 2, lacking - lacking // 2
 
     def room(self, size: int) -> int:
         """How far the window can move."""
@@ -207,11 +210,6 @@ class Windowed(Spatial):
         mode = self.convolution_mode
         if mode == "Causal" and self.axes > 1:
             mistakes.at("convolutionMode").add("Causal is for 1D layers; choose Same or Truncate")
-        if dl4j == "0.9" and mode == "Same" and any(w.stride > w.span + 1 for w in self.windows):
-            mistakes.note(
-                "Under convolutionMode Same, DL4J 0.9 shifts windows that lie two or more cells "
-                "apart. dl4py places them as 1.0 does, so outputs can differ."
-            )
         if mode in ("Same", "Causal") and any(self.padding):
             mistakes.note(f"padding is ignored under convolutionMode {mode}, as in DL4J.")
             return self.but(padding=(0,) * self.axes)

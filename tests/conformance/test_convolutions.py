@@ -146,12 +146,19 @@ def test_softmax_gradient_with_channels_last():
     assert distance(mean_gradient(net, batch), case.score_slope) < 1e-8
 
 
-def test_the_older_release_shifts_windows_that_lie_apart(caplog):
-    case = recorded("0.9.1/shifted_windows", "faults")
-    net, x = network_of(case, config=config_of(case, from_source=True)), batch_of(case.steps[0]).x
-    assert "outputs can differ" in caplog.text
-    # Of nine cells, DL4J's one window is on the middle one, and dl4py's on the first.
-    assert distance(net.output(x.roll((-1, -1), (2, 3))), case.output) < 1e-14
+@pytest.mark.parametrize("rank", ["1d", "2d", "3d"])
+def test_dl4j_takes_softmax_along_the_last_axis(rank):
+    case = recorded(f"1.0.0/softmax/{rank}", "faults")
+    layer, x = network_of(case).layers[0], batch_of(case.steps[0]).x
+    assert distance(layer.pre_output(x).softmax(-1), case.activations[1]) < 1e-14
+    assert distance(layer.pre_output(x).softmax(1), layer(x)) < 1e-14
+
+
+def test_the_older_release_mixes_up_pooled_sequences_of_one_step():
+    case = recorded("0.9.1/one_step", "faults")
+    step = case.activations[1][..., 0]
+    assert distance(case.activations[2], step.T.reshape(step.shape)) == 0
+    assert distance(network_of(case).feed_forward(batch_of(case.steps[0]).x)[2], step) < 1e-14
 
 
 def test_normalized_statistics():

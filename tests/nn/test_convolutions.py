@@ -73,6 +73,7 @@ def test_a_convolution_on_vectors_asks_for_the_size_of_the_images():
     ("layer", "notice"),
     [
         (convolution(padding=1, convolutionMode="Same"), "padding is ignored"),
+        (convolution(activation="SOFTMAX"), "its outputs differ"),
         ({"type": "DepthwiseConvolution2D", "nOut": 5}, "nOut is ignored"),
         ({"type": "BatchNormalization", "activation": "RELU"}, "add an Activation layer"),
         ({"type": "BatchNormalization", "lockGammaBeta": True, "gamma": 2}, "only if both"),

@@ -53,6 +53,7 @@ def images(old):
         "same_with_gaps": ".kernelSize(1, 2).stride(3, 4)" + mode("Same"),
     }
     if old:
+        windows["same_far_apart"] = ".kernelSize(2, 1).stride(5, 3)" + mode("Same")
         windows["same_padded"] = ".kernelSize(3, 3).stride(2, 2).padding(2, 2)" + mode("Same")
     else:
         windows["dilated"] = ".kernelSize(2, 2).dilation(3, 2).stride(1, 2).hasBias(false)"
@@ -112,6 +113,8 @@ def volumes():
     yield on_volumes("3d/strict", layers, (3, 3, 3), flattened=(2, 1, 2, 2))
     dilated = ".kernelSize(2, 2, 2).dilation(1, 2, 3).stride(2, 3, 2).hasBias(false)"
     yield on_volumes("3d/same", [first, convolution_3d(dilated + mode("Same"))])
+    apart = convolution_3d(".stride(3, 2, 4)" + mode("Same"))
+    yield on_volumes("3d/same_far_apart", [first, apart, POOLED])
     last = ".dataFormat(Convolution3D.DataFormat.NDHWC)"
     layers = [convolution_3d(last), convolution_3d(window + last)]
     yield on_volumes("3d/channels_last", layers, channels_last=True)

@@ -5,6 +5,7 @@ import numpy as np
 from tests.reference.batches import TIME_MASKS, Data
 from tests.reference.cases.builder import Case, layer, output
 from tests.reference.cases.spatial import (
+    POOLED,
     convolution,
     convolution_1d,
     convolution_3d,
@@ -48,7 +49,9 @@ def images(old):
         for kind, calls in KINDS.items():
             yield case(f"{kind}_{name}", calls + window)
     yield case("pnorm_eps", KINDS["pnorm"] + ".kernelSize(2, 2).eps(0.9)")
-    if not old:
+    if old:
+        yield case("same_far_apart", ".kernelSize(1, 1).stride(5, 3)" + mode("Same"))
+    else:
         counted = KINDS["avg"] + ".avgPoolIncludePadInDivisor(true)"
         yield case("avg_with_padding", counted + windows["padded"])
         yield case("avg_with_same_padding", counted + windows["same"])
@@ -84,6 +87,8 @@ def volumes():
     yield on_volumes("pooling_3d/padded", [convolution_3d(), padded], flattened=(1, 2, 2, 2))
     dilated = ".kernelSize(2, 2, 2).dilation(2, 1, 3)"
     yield case("dilated", average + dilated)
+    apart = layer("Subsampling3DLayer", ".stride(3, 2, 4)")
+    yield on_volumes("pooling_3d/same_far_apart", [convolution_3d(), apart, POOLED])
     yield case("avg_same", average + ".kernelSize(2, 2, 3).stride(2, 3, 2)")
     last = ".dataFormat(Convolution3D.DataFormat.NDHWC)"
     yield case("channels_last", ".kernelSize(2, 2, 2)", last, channels_last=True)

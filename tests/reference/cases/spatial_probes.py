@@ -40,7 +40,7 @@ NEW_FILTERS = {
 def other_jobs(old):
     yield from filters(old)
     yield from noise(old)
-    for case in [shifted_windows()] if old else [*wrong_numbers(), *failures()]:
+    for case in [*wrong_outputs(old), *([] if old else [*wrong_numbers(), *failures()])]:
         yield jobs.training("faults", case, old, may_fail=True)
 
 
@@ -101,9 +101,17 @@ def noise(old):
     yield job("spatial_dropout", 2, layer("Upsampling2D", arguments="2"), whole_channels, POOLED)
 
 
-def shifted_windows():
-    sparse = convolution(".stride(3, 3)" + mode("Same"))
-    return on_images("shifted_windows", True, [sparse], (3, 3), extra={"want": ["forward"]})
+def wrong_outputs(old):
+    forward = {"extra": {"want": ["forward"]}}
+    if old:
+        one_step = {"tail": input_type("recurrent(2)"), "features": Data((2, 1))}
+        layers = [layer("GravesLSTM", ".nOut(3)"), POOLED, LAST]
+        yield Case("one_step", settings(old), layers, **one_step, **forward)
+        return
+    softmax = activation("SOFTMAX")
+    yield on_images("softmax/2d", old, [convolution(softmax)], (3, 4), **forward)
+    yield on_sequences("softmax/1d", old, [convolution_1d(softmax)], **forward)
+    yield on_volumes("softmax/3d", [convolution_3d(softmax + mode("Same"))], **forward)
 
 
 def wrong_numbers():
@@ -140,6 +148,9 @@ def failures():
     yield on_sequences("crash/batch_norm_sequences", False, [convolution_1d(), batch_norm()])
     layers = [convolution_3d(mode("Same")), batch_norm(), POOLED]
     yield on_volumes("crash/batch_norm_volumes", layers)
+    layers = [convolution(), batch_norm(".lockGammaBeta(true)")]
+    yield on_images("crash/batch_norm_locked_channels_last", False, layers, channels_last=True)
+    yield on_images("crash/same_far_apart", False, [convolution(".stride(5, 3)" + mode("Same"))])
     frozen = on_vectors("", False, f"new FrozenLayerWithBackprop({batch_norm()})")
     frozen.name = "crash/batch_norm_frozen_with_backprop"
     yield frozen
