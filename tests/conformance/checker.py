@@ -47,6 +47,11 @@ def config_of(case, from_source=False):
     return config.but(layers=tuple(layers))
 
 
+def pads_maxima_with_zeros(case):
+    """0.9's MAX pooling does, and no zip for 1.0.0 can say so."""
+    return any(getattr(each, "max_pool_include_pad", False) for each in config_of(case).layers)
+
+
 def network_of(case, dtype=torch.float64, config=None, params=None):
     """The case's network with its first parameters, unless others are given."""
     net = dl4py.translate(config or config_of(case)).to(dtype)

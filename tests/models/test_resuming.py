@@ -9,7 +9,15 @@ import dl4py
 from dl4py.config.preprocessing import Preprocessing
 from dl4py.formats.dl4j_json.history import read_history
 from dl4py.formats.updater_state import Layout
-from tests.conformance.checker import distance, network_of, output_distance, output_of, train
+from tests.conformance.checker import (
+    distance,
+    network_of,
+    output_distance,
+    output_of,
+    pads_maxima_with_zeros,
+    train,
+)
+from tests.conformance.excuses import limit
 from tests.networks import blobs, classifier, fitted
 from tests.reference import jvm, recordings
 from tests.reference.batches import PARTS
@@ -17,8 +25,11 @@ from tests.reference.batches import PARTS
 needs_java = pytest.mark.skipif(not jvm.available(), reason="needs a JDK and Maven")
 each_table = pytest.mark.parametrize("table", recordings.TABLES)
 
-# DL4J cannot save the first, and rounds an activation's constants to floats in the second.
-OTHER_OUTPUTS = {"unsaved_ramp", "float_constants"}
+
+def keeps_outputs(case):
+    """Whether DL4J 1.0.0 can give them."""
+    is_excused = limit(case, "output", 0) > 0 and "bias_noise" not in case.differs
+    return not (pads_maxima_with_zeros(case) or is_excused or "unsaved_ramp" in case.differs)
 
 
 def fine_tunes(case):
@@ -156,12 +167,14 @@ def run_job(net, path, rows, mask=None):
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-9), ("float32", 1e-5)])
 @each_table
 def test_every_case_trained_here_gives_its_outputs_in_dl4j(table, dtype, tolerance, tmp_path):
-    cases = [case for case in recordings.cases(table=table) if not OTHER_OUTPUTS & {*case.differs}]
+    cases = list(filter(keeps_outputs, recordings.cases(table=table)))
     jobs, outputs = [], {}
     for index, case in enumerate(cases):
         net, first = trained(case, 2, getattr(torch, dtype)), case.steps[0]
-        path = tmp_path / f"{index}.zip"
-        jobs.append(run_job(net, path, first.features, first.get("feature_mask")))
+        mask = first.get("feature_mask")
+        if case.release == "0.9.1" and not net.config.inputs and first.features.ndim == 4:
+            mask = mask if mask is None else mask[:, None, :, None]  # As 1.0 takes that of rows
+        jobs.append(run_job(net, tmp_path / f"{index}.zip", first.features, mask))
         outputs[case.id] = output_of(net, first)
 
     def measure(case, result):

@@ -1,5 +1,7 @@
 """Convolutions, sequences and graphs come back whole from each of the formats that dl4py reads."""
 
+from itertools import pairwise
+
 import pytest
 
 import dl4py
@@ -10,6 +12,7 @@ from tests.conformance.checker import (
     network_of,
     output_distance,
     output_of,
+    pads_maxima_with_zeros,
     recorded,
     train,
 )
@@ -23,7 +26,7 @@ def assert_comes_back(case, folder):
     net, (first, second) = network_of(case), case.steps[:2]
     list(train(net, [first]))
     loaded = {}
-    for suffix in ("ckpt", "safetensors", "zip"):
+    for suffix in ["ckpt", "safetensors"] + ["zip"] * (not pads_maxima_with_zeros(case)):
         dl4py.save(net, folder / f"model.{suffix}")
         loaded[suffix] = again = dl4py.load(folder / f"model.{suffix}")
         assert output_distance(output_of(again, first), output_of(net, first)) < 1e-14, suffix
@@ -51,9 +54,14 @@ def test_convert_keeps_a_model_of_dl4js_whole(name, tmp_path):
     steps = ["theirs.zip", "model.ckpt", "model.safetensors", "ours.zip", "net.yaml", "net.json"]
     paths = [tmp_path / step for step in steps]
     paths[0].write_bytes(case.model)
-    for source, target in zip(paths, paths[1:], strict=False):
+    for source, target in pairwise(paths):
         convert.run("convert", [str(source), str(target)])
     theirs, ours = dl4py.load(paths[0]), dl4py.load(tmp_path / "ours.zip")
     assert distance(ours.flat_params(), case.steps[case.saved_after - 1].params) == 0
     assert ours.preprocessing == theirs.preprocessing
     assert dl4py.read_config(paths[-1]).layers == theirs.config.layers
+
+
+def test_a_zip_says_that_it_pools_otherwise_than_0_9(tmp_path, caplog):
+    dl4py.save(network_of(recorded("0.9.1/convolutions/pooling/max_padded")), tmp_path / "m.zip")
+    assert "leaves padding out of MAX pooling, which changes the outputs" in caplog.text
