@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from dl4py.config.spec import fold
 from dl4py.data.idx import is_idx, read_idx
-from dl4py.data.ports import Port
+from dl4py.data.ports import Inlet, Outlet
 from dl4py.data.rows import Masks, Rows, Splits, from_reader
 from dl4py.data.settings import Reading
 from dl4py.errors import ConfigError
@@ -41,7 +41,10 @@ def is_archive(source: Any) -> bool:
 
 
 def array_splits(
-    path: Path, reading: Reading, ports: tuple[Port, Port], unmasked: Callable[[Rows, Masks], Rows]
+    path: Path,
+    reading: Reading,
+    ports: tuple[Inlet, Outlet],
+    unmasked: Callable[[Rows, Masks], Rows],
 ) -> Splits:
     if not is_idx(path):
         found = _named_splits(str(path), _load(path), *ports)
@@ -70,7 +73,7 @@ def _load(path: Path) -> dict[str, NDArray[Any]]:
 
 
 def _named_splits(
-    source: str, arrays: dict[str, NDArray[Any]], inlet: Port, outlet: Port
+    source: str, arrays: dict[str, NDArray[Any]], inlet: Inlet, outlet: Outlet
 ) -> list[tuple[Any, Any, Masks]]:
     """Each split's features, labels and masks. A graph's go by the names of its ends."""
     by_name = {fold(name): array for name, array in arrays.items()}

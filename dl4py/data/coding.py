@@ -11,7 +11,7 @@ from torch import Tensor
 from dl4py.config.layers import DropoutLayer
 from dl4py.config.pretrainable import Pretrainable
 from dl4py.data.normalizers import revert, transform
-from dl4py.data.prediction import ROWS_AT_ONCE, in_own_units, raw_rows
+from dl4py.data.prediction import ROWS_AT_ONCE, raw_rows
 from dl4py.data.preparation import UNPROCESSED, prepare_features
 from dl4py.data.rows import Rows, from_arrays
 from dl4py.errors import ConfigError, each_notice_once, notice
@@ -137,7 +137,7 @@ def _down(net: Network, index: int, x: Tensor) -> Tensor:
     if has_decoder(net):
         for later in net.layers[index + 1 :]:
             x = later(x)
-        return in_own_units(net, x)
+        return revert((net.preprocessing or UNPROCESSED).labels, x)
     for layer in way_down(net, index):
         x = layer.visible_mean(x)
     return revert((net.preprocessing or UNPROCESSED).features, x)

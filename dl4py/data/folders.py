@@ -25,7 +25,7 @@ def folder_splits(folder: Path, read: Callable[[Path], Rows]) -> Splits:
     )
     if not (train and (validation or test)):
         return Splits(read(train or folder))
-    return Splits(read(train), *(part and read(part) for part in (validation, test)))
+    return Splits(read(train), *(read(part) if part else None for part in (validation, test)))
 
 
 def files_in(folder: Path, suffixes: tuple[str, ...], kind: str) -> list[Path]:

@@ -130,7 +130,8 @@ class Ports:
             if position in sources and isinstance(layer.reshaper, FeedForwardToCnn):
                 image = image or layer.reshaper.image
         lookup, names = config.input_lookups[position], config.inputs or ("input",)
-        return Inlet(names[position], shape, len(names) > 1, image, lookup and lookup.fan_in)
+        vocabulary = lookup.fan_in if lookup else None
+        return Inlet(names[position], shape, len(names) > 1, image, vocabulary)
 
     def _outlet(self, index: int) -> Outlet:
         layer, shape = self.config.layers[index], self._shapes[self._wiring.position(index)]

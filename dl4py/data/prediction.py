@@ -53,7 +53,7 @@ def predict(net: Network, rows: Any, *, mask: Any = None) -> Any:
         for part in parts
         for batch in scaled_inputs(net, part)
     ]
-    return one_or_all(joined(pieces))
+    return one_or_all(_joined(pieces))
 
 
 def _is_bare_array(net: Network, rows: Any) -> bool:
@@ -106,7 +106,7 @@ def answers(net: Network, batch: Batch, outputs: Any, are_listed: bool = False) 
     return results
 
 
-def joined(pieces: Sequence[Sequence[Answer]]) -> list[Answer]:
+def _joined(pieces: Sequence[Sequence[Answer]]) -> list[Any]:
     """Each output's answers, from those of each batch."""
     if len(pieces) == 1:
         return list(pieces[0])
@@ -147,10 +147,6 @@ def set_columns(net: Network, columns: Any, source: str = "The columns") -> None
             "check them, and their encodings, against the program that trained it"
         )
     net.preprocessing = saved.but(columns=listed, feature_names=names)
-
-
-def in_own_units(net: Network, outputs: Tensor) -> Tensor:
-    return revert((net.preprocessing or UNPROCESSED).labels, outputs)
 
 
 def class_scores(outlet: Outlet, outputs: Tensor) -> Tensor:

@@ -18,18 +18,12 @@ from dl4py.data.ports import Inlet, Outlet, ports_of
 from dl4py.data.rows import Rows, finite
 from dl4py.errors import ConfigError
 from dl4py.nn import Network
-from dl4py.optim.batch import Batch
 
 UNPROCESSED = Preprocessing.model_construct()
 
 
-def prepare(net: Network, rows: Rows) -> Batch:
-    """Scaled features, with class indices, scaled targets, or for an autoencoder no labels."""
-    return prepared(net, rows).batch()
-
-
 def prepared(net: Network, rows: Rows) -> Prepared:
-    """The same, with sequences not yet padded."""
+    """Scaled features, with class indices, scaled targets, or for an autoencoder no labels."""
     ports, saved = ports_of(net), net.preprocessing or UNPROCESSED
     require_labels(net, rows)
     inputs = prepared_inputs(net, rows)

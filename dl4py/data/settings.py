@@ -51,10 +51,10 @@ def _as_columns(written: Any) -> list[str | int]:
 
 
 def _as_column(written: Any) -> str | int:
-    column, *others = _as_columns(written) or [None]
-    if others or column is None:
+    columns = _as_columns(written)
+    if len(columns) != 1:
         raise ValueError("should be one column")
-    return column
+    return columns[0]
 
 
 def _as_source(written: Any) -> Any:
@@ -205,12 +205,12 @@ class DataSettings(Feeding, Routing):
 
     def gathered(self) -> Self:
         """With a dict for each source of which some input or output has its own."""
-        changes = {}
+        changes: dict[str, dict[str | None, Any]] = {}
         for key in PATH_KEYS:
             blocks = self.inputs if key in SOURCE_KEYS else self.outputs
             given = {name: getattr(block, key) for name, block in blocks.items()}
             if own := {name: each for name, each in given.items() if each is not None}:
-                changes[key] = {SHARED: getattr(self, key), **own}
+                changes[key] = dict([(SHARED, getattr(self, key)), *own.items()])
         return self.but(**changes)
 
     @model_validator(mode="after")

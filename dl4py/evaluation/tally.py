@@ -34,8 +34,8 @@ class Tally:
         """All as the network has them. `x` is its first input."""
         is_copy, scaling = labels is x, self.saved.labels
         if is_copy and not self.outlet.is_sequence:
-            pair = (revert(scaling, each) for each in (labels, outputs))
-            self.add_copies(x, *pair, counted=self._counted(mask, outputs[:, :1].flatten(1)))
+            counted = self._counted(mask, outputs[:, :1].flatten(1))
+            self.add_copies(x, revert(scaling, labels), revert(scaling, outputs), counted)
             return
         self._is_reconstruction = is_copy
         counted = self._counted(mask, outputs)

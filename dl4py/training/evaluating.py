@@ -54,4 +54,5 @@ class EvaluatingModule(LightningModule):
         """As `dl4py.predict` gives it."""
         net, batch = self.net, as_batch(batch)
         outputs = each_of(net(*each_of(batch.x), mask=batch.feature_mask))
-        return one_or_all(answers(net, batch, [output.to(net.dtype) for output in outputs]))
+        results: list[Any] = answers(net, batch, [output.to(net.dtype) for output in outputs])
+        return one_or_all(results)

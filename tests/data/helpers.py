@@ -1,6 +1,6 @@
 import dl4py
+from dl4py.data import preparation
 from dl4py.data.loading import load_parts
-from dl4py.data.preparation import prepare
 from dl4py.data.scaling import fit_preprocessing
 from dl4py.data.settings import DataSettings
 from dl4py.formats.yaml_text import parse_yaml
@@ -29,4 +29,5 @@ def prepared(config, **data):
     net, settings = dl4py.translate(config), DataSettings.of(data)
     parts = load_parts(settings, net)
     fit_preprocessing(net, [parts["train"]], settings.normalize, settings.scalings)
-    return net, {name: prepare(net, rows) for name, rows in parts.items() if rows}
+    given = {name: rows for name, rows in parts.items() if rows}
+    return net, {name: preparation.prepared(net, rows).batch() for name, rows in given.items()}

@@ -85,6 +85,16 @@ def test_an_output_without_labels_copies_the_input_of_its_shape(caplog):
     assert caplog.text.count("learns to copy 'x'") == 1
 
 
+def test_a_branch_is_pretrained_on_its_own_input():
+    branch = "{type: AutoEncoder, name: a, inputs: [size], nIn: 2, nOut: 3, corruptionLevel: 0}"
+    config = GRAPH | {"layers": [*written(branch)["layers"], *GRAPH["layers"][1:]]}
+    start, net, other = (dl4py.translate(config) for _ in range(3))
+    dl4py.pretrain(net, (SIZE, AGE))
+    dl4py.pretrain(other, (SIZE, -AGE))
+    assert net.flat_params().equal(other.flat_params())
+    assert not net.layers[0].weight.equal(start.layers[0].weight)
+
+
 def test_a_sequence_beside_a_vector():
     config = written(
         "{type: LSTM, name: memory, inputs: [visits], nIn: 2, nOut: 3}",

@@ -113,7 +113,9 @@ def test_a_table_of_steps_is_grouped_by_its_column():
     net, _ = fitted(POOLED, interleaved, "kind", sequence="who")
     other, _ = fitted(POOLED, X, CLASSES)
     torch.testing.assert_close(net.flat_params(), other.flat_params())
-    torch.testing.assert_close(dl4py.predict(net, table), dl4py.predict(other, X))
+    tables = [part[["b", "a"]] for _, part in table.groupby("who", sort=False)]
+    for given in (table, tables):
+        torch.testing.assert_close(dl4py.predict(net, given), dl4py.predict(other, X))
 
 
 def test_indices_reach_an_embedding_unscaled():
