@@ -64,8 +64,12 @@ class SpatialDice(Dice):
             stages += [] if self.old else [self.factored, self.transposed]
         layers = []
         for stage in [self.convolution, *self.choices(stages, k=count - 1)]:
-            built, extent = stage(extent)
+            built, after = stage(extent)
+            # 0.9.1 pools a sequence of one step wrongly.
+            while self.old and after == [1]:
+                built, after = stage(extent)
             layers.append(built)
+            extent = after
         return layers
 
     def window(self, extent, plain=False):
@@ -83,8 +87,8 @@ class SpatialDice(Dice):
         dilates = not (self.old or plain) and 2 * kernel - 1 <= size
         dilation = self.randint(1, 2) if dilates else 1
         if name != "Truncate":
-            # Beyond this, 0.9.1 pads by less than nothing.
-            stride = min(stride, kernel + 1) if self.old else stride
+            # Beyond this, 0.9.1 and M2.1's 3D layers pad by less than nothing.
+            stride = min(stride, kernel + 1)
             return kernel, stride, 0, dilation, -(-size // stride)
         padding = 0 if plain else self.randint(0, kernel // 2)
         room = size + 2 * padding - (kernel - 1) * dilation - 1
