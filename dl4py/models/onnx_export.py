@@ -140,7 +140,8 @@ def _traced(predictor: nn.Module, ports: Sequence[Port], outputs: Sequence[str])
             verbose=False,
         )
     assert program is not None
-    graph, names = program.model.graph, {}
+    graph: Any = program.model.graph
+    names: dict[Any, str] = {}
     for port, value in zip(ports, graph.inputs, strict=True):
         for axis, name in port.free_axes.items():
             if not isinstance(size := value.shape[axis], int):

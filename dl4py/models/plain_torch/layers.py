@@ -5,7 +5,6 @@ from typing import Any
 
 from torch import nn
 
-from dl4py.config.preprocessors import Preprocessor
 from dl4py.config.shapes import VECTOR, Shape
 from dl4py.errors import notice
 from dl4py.models.exporting import is_custom
@@ -76,7 +75,7 @@ def _transform(layer: layers.Layer, axes: int) -> Stages:
     raise NoEquivalentError("this layer")
 
 
-def _reshaping(config: Preprocessor, shape: Shape | None, context: Context) -> Stages:
+def _reshaping(config: Any, shape: Shape | None, context: Context) -> Stages:
     """A preprocessor lets through what has its target's rank already."""
     if shape and len(shape) == len(config.output_shape(config.input_shape)):
         return

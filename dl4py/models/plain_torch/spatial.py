@@ -4,7 +4,7 @@ import math
 from collections.abc import Generator
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from dl4py.models.plain_torch.stages import (
     NoEquivalentError,
@@ -114,7 +114,8 @@ def global_pooling(layer: pooling.GlobalPooling, axes: int) -> Stages:
 
 def batch_norm(layer: normalization.BatchNormalization, axes: int) -> Stages:
     config, mean = layer.config, layer.running_mean
-    gamma, beta = layer.gamma, layer.beta
+    gamma: Tensor | None = layer.gamma
+    beta: Tensor | None = layer.beta
     if config.lock_gamma_beta:
         gamma = torch.full_like(mean, config.gamma)
         beta = torch.full_like(mean, config.beta if config.gamma != 1 else 0)
