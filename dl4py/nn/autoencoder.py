@@ -1,6 +1,5 @@
 """Layers that decode with the transpose of their weights, and the denoising autoencoder."""
 
-import torch
 from torch import Generator, Tensor, nn
 
 from dl4py.config import pretrainable as configs
@@ -38,7 +37,7 @@ class Tied(Affine):
         return linear(v, self.weight, self.bias)
 
     def visible_input(self, h: Tensor) -> Tensor:
-        if torch.is_autocast_enabled(h.device.type):
+        if h.dtype != self.weight.dtype:
             # Autocast converts a parameter once, and a view of it every time.
             return self.visible_bias.addmm(h, self.weight)
         return linear(h, self.weight.T, self.visible_bias)
