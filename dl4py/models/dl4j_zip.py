@@ -44,8 +44,11 @@ def save_dl4j(net: Network, path: Path) -> None:
         # Its statistics are of summed gradients, and would mislead an updater that gets means.
         differences.append("the updater starts afresh")
         has_state = False
-    names = [f"layers.{index}.{piece.name}" for index, piece in net.config.pieces()]
-    pieces = [as_in_1_0(net, *named) for named in zip(names, net.arrays(), strict=True)]
+    # Those of `config`, in which an RBM has lost its visible bias.
+    pieces = [
+        as_in_1_0(net, f"layers.{index}.{piece.name}", net.layers[index].array(piece))
+        for index, piece in config.pieces()
+    ]
     flat = torch.cat([torch.empty(0), *(piece.detach().cpu().flatten() for piece in pieces)])
     slots = _complete_slots(net, Layout(config), dtype) if has_state else {}
     model = SavedModel(config, flat.to(dtype).numpy(), slots, state.iteration, state.epoch, saved)
