@@ -43,8 +43,9 @@ class Convolution(Windowed, Affine):
 
     def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         """`weight` is [nOut, nIn, ...], or [nOut, 1, ...] to keep the input's channels apart."""
-        x, (_, *sweep) = padded(x, self.windows)
-        return _CONVOLUTIONS[x.ndim](x, weight, bias, *sweep, self.config.fan_in // weight.shape[1])
+        x, (_, stride, padding, dilation) = padded(x, self.windows)
+        groups = self.config.fan_in // weight.shape[1]
+        return _CONVOLUTIONS[x.ndim](x, weight, bias, stride, padding, dilation, groups)
 
 
 class Convolution1D(Convolution, translates=configs.Convolution1D):

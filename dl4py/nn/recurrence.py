@@ -94,10 +94,13 @@ class _OneGradient(torch.autograd.Function):
         return upstream, linear(upstream.flatten(0, 1).T, outputs.T), None
 
 
-def would_fix_length(x: Tensor) -> bool:
-    """`torch.export` cannot leave the fused LSTM's length free, unless it exports for ONNX."""
-    is_free = torch.compiler.is_exporting() and isinstance(x.shape[0], torch.SymInt)
-    return is_free and not torch.onnx.is_in_onnx_export()
+def can_fuse(x: Tensor) -> bool:
+    """Whether the fused LSTM survives whatever is tracing this pass."""
+    if not torch.compiler.is_exporting():
+        # Compiled, oneDNN's kernel loses what its backward pass needs.
+        return not torch.compiler.is_compiling()
+    # It would fix a length that is meant to be free, except in ONNX.
+    return not isinstance(x.shape[0], torch.SymInt) or torch.onnx.is_in_onnx_export()
 
 
 def fused_lstm(

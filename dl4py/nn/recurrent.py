@@ -19,10 +19,10 @@ from dl4py.nn.products import linear
 from dl4py.nn.recurrence import (
     State,
     Weights,
+    can_fuse,
     fused_lstm,
     over_steps,
     with_feedback,
-    would_fix_length,
 )
 
 JOINS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
@@ -225,7 +225,7 @@ class LSTM(Recurrent, translates=configs.LSTM):
     def recur(
         self, x: Tensor, mask: Tensor | None, state: State, weights: Weights
     ) -> tuple[Tensor, State]:
-        if self.is_fused and not would_fix_length(x):
+        if self.is_fused and can_fuse(x):
             return fused_lstm(x, mask, state, weights)
         activation, gate, units = self.activation, self.gate, len(weights.bias)
 

@@ -198,10 +198,13 @@ def test_a_pass_reads_no_value_and_stays_on_its_device(varied):
 
 
 @pytest.mark.slow
-def test_it_compiles_as_one_graph(varied):
-    x, mask = torch.randint(7, (3, 6)), padding(6, 4, 1)
-    compiled = torch.compile(varied, backend="aot_eager", fullgraph=True)
-    same(gradient(varied, compiled(x, mask=mask)), gradient(varied, varied(x, mask=mask)))
+@pytest.mark.parametrize("kind", [*KINDS, "words"])
+def test_it_compiles_as_one_graph(kind, varied):
+    net, x, mask = varied, torch.randint(7, (3, 3)), padding(3, 2, 1)
+    if kind != "words":
+        net, x = translated(recurrent(kind), dataType="FLOAT"), torch.randn(3, 3, 3)
+    compiled = torch.compile(net, backend="aot_eager", fullgraph=True)
+    torch.testing.assert_close(*(gradient(net, run(x, mask=mask)) for run in (compiled, net)))
 
 
 @pytest.mark.slow
