@@ -68,7 +68,8 @@ class Phase:
         _keep_freed_memory()
         with borrowed_generator(self.net.device), self.active(), torch.no_grad(), tuned_products():
             self.objective.refresh(circumstances_of(self.net))
-            numbers = _as_numbers(islice(self._updates(batches), most_updates))
+            with self.objective.team.training(self.net):
+                numbers = _as_numbers(islice(self._updates(batches), most_updates))
         for iteration, number in enumerate(numbers, first):
             if number is not None and not math.isfinite(number):
                 raise self._diverged(f"the score became {number} at update {iteration + 1}")
