@@ -13,6 +13,8 @@ from tests.reference import recordings
 
 CASES = [case for table in recordings.TABLES[1:] for case in recordings.cases(table=table)]
 TOLERANCE = 1e-5
+# A file takes no mask for these, which is refused as for any vectors.
+MASKED_VECTORS = ("recurrent/rows_masked", "graphs/reshape_mask")
 
 
 def network(name):
@@ -38,7 +40,7 @@ def test_a_masked_lstm_is_one_operator_for_any_length(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("case", CASES, ids=id_of)
+@pytest.mark.parametrize("case", [c for c in CASES if c.name not in MASKED_VECTORS], ids=id_of)
 def test_every_case_agrees(case, tmp_path):
     assert onnx_distance(case, tmp_path) < TOLERANCE
 
@@ -84,7 +86,7 @@ def test_images_that_are_never_flattened_may_have_any_size(tmp_path):
 @pytest.mark.parametrize(
     ("name", "file", "message"),
     [
-        ("graphs/two_by_two", "model.onnx", "neither sequences nor images"),
+        *((name, "model.onnx", "neither sequences nor images") for name in MASKED_VECTORS),
         ("recurrent/lstm", "model.zip", "only an .onnx file"),
     ],
 )

@@ -29,7 +29,7 @@ def record_random(table, count, seed, folder):
     for release in RELEASES:
         old = release == "0.9.1"
         wanted = (count + old) // 2
-        names = [f"random/{table}/{seed}_{i}" for i in range(wanted + 2 + wanted // 4)]
+        names = [f"random/{table}/{seed}_{i}" for i in range(wanted + 2 + wanted // 2)]
         cases = [DICE[table](f"{release}/{name}", old).case(name) for name in names]
         groups, refused = jobs.run(release, [jobs.training("cases", each, old) for each in cases])
         finite = [pair for pair in groups.get("cases", {}).items() if _is_finite(pair[1])]
