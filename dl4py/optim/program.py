@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, UntypedStorage
 
 from dl4py.optim.capturing import captured
-from dl4py.optim.recording import Operation, memory_of, tensors_in
+from dl4py.optim.recording import Operation, flat_results, memory_of, tensors_in
 
 Call = partial[Any]
 
@@ -82,11 +82,16 @@ def _needed(operations: list[Operation], results: list[Tensor]) -> list[Operatio
     return needed[::-1]
 
 
-def _run(operation: Operation) -> Any:
+def _run(operation: Operation) -> list[Any]:
+    # Autocast has had its say in the recording, and may have been switched off for this operator.
+    for device in ("cpu", "cuda"):
+        if torch.is_autocast_enabled(device):
+            with torch.autocast(device, enabled=False):
+                return _run(operation)
     if not operation.had_grad:
-        return operation.operator(*operation.args, **operation.options)
+        return flat_results(operation.operator(*operation.args, **operation.options))
     with torch.enable_grad():
-        return operation.operator(*operation.args, **operation.options)
+        return flat_results(operation.operator(*operation.args, **operation.options))
 
 
 def _run_and_copy(operation: Operation) -> None:
@@ -101,12 +106,10 @@ def _run_and_adopt(operation: Operation, memories: list[tuple[int, UntypedStorag
         memory.resize_(0)
     values = _run(operation)
     for index, memory in memories:
-        value = values if isinstance(values, Tensor) else values[index]
-        memory._swap_data_ptr_(value.untyped_storage())  # type: ignore[attr-defined]
+        memory._swap_data_ptr_(values[index].untyped_storage())  # type: ignore[attr-defined]
 
 
-def _copies(targets: list[Tensor | None], values: Any) -> list[Call]:
-    values = [values] if isinstance(values, Tensor) else values
+def _copies(targets: list[Tensor | None], values: list[Any]) -> list[Call]:
     pairs = zip(targets, values, strict=True)
     return [partial(target.copy_, value) for target, value in pairs if target is not None]
 

@@ -53,6 +53,13 @@ def tensors_in(nested: Any) -> Iterator[Tensor]:
             yield from tensors_in(each)
 
 
+def flat_results(result: Any) -> list[Any]:
+    """cuDNN's LSTM gives the weights' gradients as a list among its other results."""
+    if not isinstance(result, (list, tuple)):
+        return [result]
+    return [each for part in result for each in flat_results(part)]
+
+
 def memory_of(nested: Any) -> set[int]:
     """The addresses by which tensors and their views are known as one."""
     return {tensor.untyped_storage().data_ptr() for tensor in tensors_in(nested)}
@@ -94,7 +101,7 @@ class Recorder(TorchDispatchMode):
         # A view needs no repeating, since it goes on showing the same memory.
         if torch.Tag.inplace_view in operator.tags or not (changed or fresh):
             return
-        results = [] if not fresh else result if isinstance(result, list | tuple) else [result]
+        results = flat_results(result) if fresh else []
         self.bytes += sum(tensor.nbytes for tensor in tensors_in(results))
         options = {key: _as_it_is_now(value) for key, value in options.items()}
         args, results, changed = map(_as_it_is_now, (args, results, changed))

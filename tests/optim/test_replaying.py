@@ -6,6 +6,7 @@ import torch
 import dl4py
 from dl4py.optim import program, replaying
 from dl4py.optim.batch import Batch
+from dl4py.optim.recording import Recorder
 from tests.networks import blobs, classifier
 from tests.optim.gallery import NETWORKS, batches_for, first_phase, programs_of, train
 
@@ -33,6 +34,33 @@ def test_taking_over_a_result_is_as_good_as_copying_it(name, monkeypatch):
     adopted = trained(program._run_and_adopt)
     monkeypatch.setattr(program, "ADOPTS", False)
     assert torch.equal(adopted, trained(program._run_and_copy))
+
+
+@pytest.mark.parametrize("adopts", {False, program.ADOPTS})
+def test_an_operator_may_have_a_list_among_its_results(adopts, monkeypatch):
+    def like_cudnn(x):
+        return x + 1, None, [x * 2, x * 3]
+
+    like_cudnn.overloadpacket, like_cudnn.tags = like_cudnn, ()
+    like_cudnn._schema = torch.ops.aten.neg.default._schema
+    monkeypatch.setattr(program, "ADOPTS", adopts)
+    x, noted = torch.ones(2), []
+    result = like_cudnn(x)
+    Recorder(most_bytes=100)._note(noted, like_cudnn, (x,), {}, result)
+    replay = program.Program(noted, result[2])
+    x.fill_(5)
+    replay.run()
+    assert [each.tolist() for each in result[2]] == [[10, 10], [15, 15]]
+
+
+def test_what_was_kept_out_of_autocast_is_replayed_out_of_it():
+    x = torch.rand(2, 3, 5, 5)
+    with torch.autocast("cpu"):
+        with Recorder(most_bytes=10**6) as recorder, torch.autocast("cpu", enabled=False):
+            result = torch.conv2d(x, x)
+        x.uniform_()
+        program.Program(recorder.operations, [result]).run()
+    assert torch.equal(result, torch.conv2d(x, x))
 
 
 def test_a_hook_added_later_still_runs_on_every_batch():
