@@ -4,7 +4,9 @@ In a small network, modules and autograd's bookkeeping cost more than the arithm
 gives the bits that the pass itself would, so it makes no difference which of the two runs.
 """
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -24,6 +26,11 @@ Pass = Callable[[Batch, int, Carried | None], Sequence[Tensor]]
 LARGEST_RECORDING = 48 * 2**20
 ALL_RECORDINGS = 96 * 2**20
 MOST_RECORDINGS = 64
+# What describing an operator takes, which in a small recurrent layer is more than its results do.
+BYTES_PER_OPERATION = 2000
+# Recording takes as long as some 30 passes. After the first few, shapes have to earn it, or ragged
+# sequences and rates that change every epoch would train slower than without.
+FEW_RECORDINGS, PASSES_PER_RECORDING = 6, 30
 
 
 class Recording(NamedTuple):
@@ -38,11 +45,12 @@ class Replayer:
 
     def __init__(self, function: Pass) -> None:
         self._function = function
+        self._ever_recorded = 0
         self._forget(None)
 
     def _forget(self, circumstances: Hashable) -> None:
         self._circumstances = circumstances
-        self._seen: set[Hashable] = set()
+        self._seen: Counter[Hashable] = Counter()
         self._bytes = 0
         self.recordings: dict[Hashable, Recording | None] = {}
         self._in_place: tuple[Batch, int, Recording] | None = None
@@ -103,10 +111,12 @@ class Replayer:
         if carried:
             carried.update({name: _copy(each) for name, each in carried.items()})
         has_room = len(self.recordings) < MOST_RECORDINGS and self._bytes < ALL_RECORDINGS
-        if key not in self._seen or key in self.recordings or not has_room:
-            self._seen.add(key)
+        wait = 1 if self._ever_recorded < FEW_RECORDINGS else PASSES_PER_RECORDING
+        if self._seen[key] < wait or key in self.recordings or not has_room:
+            self._seen[key] += 1
             return self._run(batch, rows, carried)
 
+        self._ever_recorded += 1
         inputs = [*batch.tensors(), *(carried or {}).values()]
         with Recorder(LARGEST_RECORDING) as recorder:
             results = self._run(batch, rows, carried)
@@ -118,7 +128,7 @@ class Replayer:
         self.may_be_random = program.is_random
         if program.saves_time:
             self.recordings[key] = Recording(inputs, program, results, left)
-            self._bytes += recorder.bytes
+            self._bytes += recorder.bytes + BYTES_PER_OPERATION * len(recorder.operations)
         if carried:
             carried.update({name: each.clone() for name, each in left.items()})
         return results
@@ -147,9 +157,15 @@ def circumstances_of(net: nn.Module) -> Hashable:
     device = arrays[0].device.type
     return (
         torch.is_autocast_enabled(device) and torch.get_autocast_dtype(device),
-        tuple((id(module), module.training, vars(module).get("amount")) for module in modules),
-        tuple((array.data_ptr(), array.dtype, array.requires_grad) for array in arrays),
+        tuple(map(_settings_of, modules)),
+        tuple((each.data_ptr(), each.stride(), each.dtype, each.requires_grad) for each in arrays),
     )
+
+
+def _settings_of(module: nn.Module) -> Hashable:
+    """Those that a callback can change: of a noise, an activation or a loss."""
+    get = vars(module).get
+    return module, module.training, get("amount"), repr(get("options")), repr(get("weights"))
 
 
 def _is_replayable(module: nn.Module) -> bool:
@@ -158,4 +174,12 @@ def _is_replayable(module: nn.Module) -> bool:
         nn.ModuleList,
     )
     is_scheduled = isinstance(vars(module).get("schedule"), Schedule)
-    return is_ours and not (is_hooked(module) or is_scheduled)
+    if not is_ours or is_hooked(module) or is_scheduled:
+        return False
+    return _methods_of(type(module)).isdisjoint(vars(module))
+
+
+@cache
+def _methods_of(kind: type) -> set[str]:
+    """A module that has its own stand-in for one of these runs a user's code."""
+    return {name for name in dir(kind) if callable(getattr(kind, name))}

@@ -80,6 +80,47 @@ def test_parameters_that_move_to_other_memory_are_followed():
     assert torch.equal(moved.flat_params(), unmoved.flat_params())
 
 
+def lay_out_by_columns(net):
+    net.layers[0].weight.data = net.layers[0].weight.data.view(6, 8).T
+
+
+EDITS = {
+    "class weights": lambda net: setattr(net.layers[1].loss, "weights", (1, 2, 3)),
+    "a slope": lambda net: net.layers[0].activation.options.update(alpha=0.5),
+    "another loss": lambda net: setattr(net, "loss", lambda *given, old=net.loss: -old(*given)),
+    "strides": lay_out_by_columns,
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_between_updates_takes_effect(edit):
+    kept, renewed = (dl4py.translate(classifier(activation="LEAKYRELU")) for _ in range(2))
+    phase, _ = train(kept)
+    train(renewed)
+    for net in (kept, renewed):
+        EDITS[edit](net)
+    assert phase.train(batches_for(kept)) == train(renewed)[1]
+
+
+def sequences_of(lengths):
+    return [Batch(torch.ones(3, 2, length), torch.arange(3)) for length in lengths]
+
+
+def test_of_many_lengths_only_the_frequent_ones_are_recorded():
+    phase = first_phase(dl4py.translate(NETWORKS["SimpleRnn"]))
+    phase.train(sequences_of(range(1, 12)) * 3)
+    assert len(programs_of(phase)) == replaying.FEW_RECORDINGS
+    phase.train(sequences_of([11]) * replaying.PASSES_PER_RECORDING)
+    assert len(programs_of(phase)) == replaying.FEW_RECORDINGS + 1
+
+
+def test_operators_count_against_the_memory_for_recordings(monkeypatch):
+    monkeypatch.setattr(replaying, "ALL_RECORDINGS", 50_000)
+    phase = first_phase(dl4py.translate(NETWORKS["SimpleRnn"]))
+    phase.train(sequences_of([5, 6]) * 2)
+    assert len(programs_of(phase)) == 1
+
+
 def test_scheduled_dropout_is_never_frozen_into_a_recording():
     keep = {"type": "Map", "values": {0: 0.5, 2: 0.9}}
     phase, _ = train(dl4py.translate(classifier(dropOut={"type": "Dropout", "p": keep})))
