@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 from dl4py.config import layers as configs
 from dl4py.config.activations import IDENTITY
+from dl4py.errors import ConfigError
 from dl4py.nn.activations import Activation
 from dl4py.nn.context import ALONE, Context
 from dl4py.nn.initializers import initialize_linear
@@ -26,6 +27,8 @@ def is_hooked(module: nn.Module) -> bool:
         or module._backward_pre_hooks
         or nn.modules.module._global_forward_hooks
         or nn.modules.module._global_forward_pre_hooks
+        or nn.modules.module._global_backward_hooks
+        or nn.modules.module._global_backward_pre_hooks
     )
 
 
@@ -73,8 +76,16 @@ class Layer(nn.Module):
         owner.register_parameter(name, nn.Parameter(torch.empty(piece.shape), learns))
 
     def array(self, piece: configs.Piece) -> Tensor:
-        is_buffer = piece.role == "statistic"
-        return self.get_buffer(piece.name) if is_buffer else self.get_parameter(piece.name)
+        if piece.role == "statistic":
+            return self.get_buffer(piece.name)
+        try:
+            return self.get_parameter(piece.name)
+        except AttributeError:
+            raise ConfigError(
+                f"A {self.config.type} layer's {piece.name} is no longer a parameter; if it is "
+                "pruned or parametrized, make that permanent with torch's prune.remove or "
+                "remove_parametrizations, or train it with a torch optimizer"
+            ) from None
 
     def initialize(self, generator: Generator) -> None:
         """Fill the parameters with their first values."""
@@ -87,7 +98,9 @@ class Layer(nn.Module):
 
     def forward(self, x: Any, context: Context = ALONE) -> Tensor:
         """`x` has been through the layer's preprocessor, which is the network's to apply."""
-        return self.activation(self.pre_output(x, context), self._overwrites)
+        activation = self.activation
+        overwrite = self._overwrites and not is_hooked(activation)
+        return activation(self.pre_output(x, context), overwrite)
 
     def mask_after(self, context: Context) -> Tensor | None:
         """The mask of this layer's output, in a pass that has masks."""
@@ -141,12 +154,12 @@ class Dense(Affine, translates=configs.Dense):
     def __init__(self, config: configs.Dense) -> None:
         super().__init__(config)
         self.has_layer_norm = config.has_layer_norm
-        has_extras = config.has_layer_norm or config.drop_out or config.weight_noise
-        self._is_bare = type(self) in (Dense, Output) and not has_extras
+        self._is_plain = type(self) in (Dense, Output) and not config.has_layer_norm
 
     def forward(self, x: Tensor, context: Context = ALONE) -> Tensor:
         activation: Any = self._modules["activation"]
-        if self._is_bare and not is_hooked(activation):
+        is_bare = self._is_plain and self.dropout is None and self.weight_noise is None
+        if is_bare and not is_hooked(activation):
             return activation.forward(linear(x, self.weight, self.bias), True)
         return super().forward(x, context)
 

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from dl4py.errors import Diverged
+from dl4py.errors import ConfigError, Diverged
 from dl4py.nn import Network
 from dl4py.nn.products import tuned_products
 from dl4py.nn.progress import PhaseState
@@ -115,8 +115,12 @@ def _as_numbers(scores: Iterator[Tensor | None]) -> list[float | None]:
 class FineTuning(Phase):
     name = "fine-tuning"
 
-    def __init__(self, net: Network) -> None:
+    def __init__(self, net: Network, groups: dict[str, dict[str, Any]] | None = None) -> None:
         learners = fine_tuning_learners(net)
+        self._groups = groups or {}
+        for learner in learners:
+            learner.group = self._groups.setdefault(learner.name, learner.group)
+            learner.group["params"] = [learner.parameter]
         if not net.config.backprop:
             outputs = net.config.wiring.outputs
             learners = [learner for learner in learners if learner.layer in outputs]
@@ -130,13 +134,21 @@ class FineTuning(Phase):
         x, y, mask, feature_mask = batch
         return self.net.loss(x, x if y is None else y, mask, feature_mask, carried)
 
-    def _trainable(self) -> list[bool]:
-        return [parameter.requires_grad for parameter in self.net.parameters()]
+    def _trainable(self) -> set[Tensor]:
+        return {parameter for parameter in self.net.parameters() if parameter.requires_grad}
 
     @property
     def is_out_of_date(self) -> bool:
-        """Whether a callback has frozen or unfrozen a parameter since this phase was made."""
+        """Whether a callback has frozen, unfrozen or replaced a parameter since this was made."""
         return self._trainable() != self._trainable_at_start
+
+    def renewed(self) -> "FineTuning":
+        """For what is trainable now. It keeps the groups, through which a callback sets rates."""
+        phase = FineTuning(self.net, self._groups)
+        if not phase.is_possible:
+            raise ConfigError("Every layer has been frozen; leave one to train, or stop the run")
+        phase.objective.team = self.objective.team
+        return phase
 
     @property
     def is_possible(self) -> bool:

@@ -114,9 +114,7 @@ class Run:
 
     def train(self, batches: Iterator[Batch], most_updates: int | None) -> list[float | None]:
         if not self.is_pretraining and self.fine_tuning.is_out_of_date:
-            team = self.phase.objective.team
-            self.phase = self.fine_tuning = FineTuning(self.net)
-            self.phase.objective.team = team
+            self.phase = self.fine_tuning = self.fine_tuning.renewed()
         scores = self.phase.train(self._not_yet_done(batches), most_updates)
         self.position.step += len(scores)
         return scores
