@@ -29,6 +29,7 @@ each_table = pytest.mark.parametrize("table", recordings.TABLES)
 def keeps_outputs(case):
     """Whether DL4J 1.0.0 can give them."""
     is_excused = limit(case, "output", 0) > 0 and "bias_noise" not in case.differs
+    is_excused |= case.name == "convolutions/same_far_apart"  # 1.0.0 throws, as a notice says.
     return not (pads_maxima_with_zeros(case) or is_excused or "unsaved_ramp" in case.differs)
 
 

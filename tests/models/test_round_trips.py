@@ -62,6 +62,13 @@ def test_convert_keeps_a_model_of_dl4js_whole(name, tmp_path):
     assert dl4py.read_config(paths[-1]).layers == theirs.config.layers
 
 
-def test_a_zip_says_that_it_pools_otherwise_than_0_9(tmp_path, caplog):
-    dl4py.save(network_of(recorded("0.9.1/convolutions/pooling/max_padded")), tmp_path / "m.zip")
-    assert "leaves padding out of MAX pooling, which changes the outputs" in caplog.text
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("pooling/max_padded", "leaves padding out of MAX pooling, which changes the outputs"),
+        ("same_far_apart", "throws on a Same Convolution layer"),
+    ],
+)
+def test_a_zip_says_where_1_0_cannot_follow_0_9(name, message, tmp_path, caplog):
+    dl4py.save(network_of(recorded(f"0.9.1/convolutions/{name}")), tmp_path / "model.zip")
+    assert message in caplog.text

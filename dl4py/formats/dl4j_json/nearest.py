@@ -4,6 +4,7 @@ from typing import Any
 
 from dl4py.config import NetworkConfig
 from dl4py.config.embeddings import Lookup
+from dl4py.config.convolutions import Deconvolution2D
 from dl4py.config.initializers import XAVIER, NguyenWidrow, WeightInit
 from dl4py.config.layers import Dense, Layer, WeightedLayer
 from dl4py.config.losses import Loss
@@ -12,6 +13,7 @@ from dl4py.config.pretrainable import RBM, Pretrainable, Tied
 from dl4py.config.schedules import Cosine, Map, Ramp
 from dl4py.config.settings import Pretraining
 from dl4py.config.solvers import Traingdx
+from dl4py.config.spatial import Windowed
 from dl4py.config.spec import Spec
 from dl4py.config.vertices import L2Vertex
 from dl4py.errors import notice
@@ -56,8 +58,19 @@ def report_differences(differences: list[str]) -> None:
         notice(f"DL4J 1.0.0 gives the same outputs, but trains differently: {listing}.")
 
 
+def _may_leave_cells_over(layer: Layer) -> bool:
+    if not isinstance(layer, Windowed) or layer.axes != 2 or isinstance(layer, Deconvolution2D):
+        return False
+    return any(each.mode == "Same" and each.stride >= each.span + 2 for each in layer.windows)
+
+
 def _nearest_layer(layer: Layer, differences: list[str]) -> Layer:
     layer = convolutions.nearest_layer(layer, differences)
+    if _may_leave_cells_over(layer):
+        notice(
+            f"DL4J 1.0.0 throws on a Same {layer.type} layer whose windows leave two or more cells "
+            "of an image over, as this one's stride can; use a smaller stride, or Truncate."
+        )
     if isinstance(layer, RBM):
         differences.append("an RBM becomes the equivalent Dense layer")
         shared: dict[str, Any] = {name: getattr(layer, name) for name in WeightedLayer.model_fields}

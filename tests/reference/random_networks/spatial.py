@@ -87,7 +87,7 @@ class SpatialDice(Dice):
         dilates = not (self.old or plain) and 2 * kernel - 1 <= size
         dilation = self.randint(1, 2) if dilates else 1
         if name != "Truncate":
-            # Beyond this, 0.9.1 and M2.1's 3D layers pad by less than nothing.
+            # Beyond this, cells may be left over, on which M2.1's 2D layers throw.
             stride = min(stride, kernel + 1)
             return kernel, stride, 0, dilation, -(-size // stride)
         padding = 0 if plain else self.randint(0, kernel // 2)
