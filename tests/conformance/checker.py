@@ -10,6 +10,7 @@ import torch
 import dl4py
 from dl4py.formats.dl4j_json.history import read_history
 from dl4py.formats.updater_state import Layout
+from dl4py.optim import replaying
 from dl4py.optim.batch import Batch
 from dl4py.optim.layerwise import Pretraining
 from dl4py.optim.phases import FineTuning
@@ -127,7 +128,12 @@ def train(net, steps):
             phase.end_epoch()
         if "noise" in step:
             draws = list(_refilled(noise, step["noise"], net.dtype))
-            with patch("torch.randn_like", side_effect=draws):
+            # Several passes over one minibatch would all replay the draws of one.
+            room = replaying.MOST_RECORDINGS if net.config.iterations == 1 else 0
+            with (
+                patch("torch.randn_like", side_effect=draws),
+                patch.object(replaying, "MOST_RECORDINGS", room),
+            ):
                 scores = phase.train(batches)
         else:
             scores = phase.train(batches)

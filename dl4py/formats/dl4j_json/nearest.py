@@ -3,8 +3,8 @@
 from typing import Any
 
 from dl4py.config import NetworkConfig
-from dl4py.config.embeddings import Lookup
 from dl4py.config.convolutions import Deconvolution2D
+from dl4py.config.embeddings import Lookup
 from dl4py.config.initializers import XAVIER, NguyenWidrow, WeightInit
 from dl4py.config.layers import Dense, Layer, WeightedLayer
 from dl4py.config.losses import Loss
