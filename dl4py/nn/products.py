@@ -94,6 +94,8 @@ def _has_halves(size: int) -> bool:
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if _suits_onednn(*x.shape, weight.shape[0]):
+        # It would misread a bias that has gaps.
+        bias = None if bias is None else bias.contiguous()
         return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
     # MKL clears a large result slowly before it adds to it, which shows if there is little to add.
     if bias is None and x.shape[0] * weight.shape[0] >= _LARGE:
@@ -119,8 +121,10 @@ class _Linear(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         (x, weight), needed = ctx.saved_tensors, ctx.needs_input_grad
+        # Gradients are enabled here if this pass is itself to be differentiated.
+        product = F.linear if torch.is_grad_enabled() else _linear
         return (
-            _linear(upstream, weight.T) if needed[0] else None,
-            _linear(upstream.T, x.T) if needed[1] else None,
+            product(upstream, weight.T) if needed[0] else None,
+            product(upstream.T, x.T) if needed[1] else None,
             upstream.sum(0) if needed[2] else None,
         )

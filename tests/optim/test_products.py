@@ -50,6 +50,26 @@ def test_a_product_and_its_gradients(rows, depth, columns, has_bias):
 
 
 @pytest.mark.parametrize(("rows", "depth", "columns"), SIZES)
+def test_a_gradient_of_a_gradient(rows, depth, columns):
+    def second_gradients(linear, *arrays):
+        x, weight = (each.requires_grad_() for each in arrays)
+        (slope,) = torch.autograd.grad(linear(x, weight).square().sum(), x, create_graph=True)
+        return torch.autograd.grad(slope.square().sum(), (x, weight))
+
+    x, weight = torch.randn(rows, depth), torch.randn(columns, depth)
+    exact = second_gradients(F.linear, x.double(), weight.double())
+    with products.tuned_products():
+        for mine, other in zip(second_gradients(products.linear, x, weight), exact, strict=True):
+            assert_near(mine, other)
+
+
+def test_a_bias_with_gaps_in_its_memory():
+    x, weight, bias = torch.randn(200, 100), torch.randn(150, 100), torch.randn(300)[::2]
+    with products.tuned_products():
+        assert_near(products.linear(x, weight, bias), F.linear(x, weight, bias).double())
+
+
+@pytest.mark.parametrize(("rows", "depth", "columns"), SIZES)
 def test_a_product_added_in_place(rows, depth, columns):
     target, left = torch.randn(rows, columns), torch.randn(depth, rows).T
     right = torch.randn(depth, columns)
