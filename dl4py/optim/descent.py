@@ -22,7 +22,7 @@ from dl4py.nn import Network
 from dl4py.nn.noise import Noise
 from dl4py.nn.progress import PhaseState
 from dl4py.optim.constraints import constrain
-from dl4py.optim.fused import kernel_for
+from dl4py.optim.fused import LEAST_ADAMW_RATE, kernel_for
 from dl4py.optim.learners import Learner, resting_learners
 from dl4py.optim.normalization import normalize_gradients
 from dl4py.optim.policies import policy_factor
@@ -175,7 +175,7 @@ class Descent:
         else:
             if is_in_place and not decay:
                 l2_in_kernel = l2
-            elif is_in_place and first.updater.type == "Adam":
+            elif is_in_place and first.updater.type == "Adam" and rate > LEAST_ADAMW_RATE:
                 update = update._replace(decay=decay)
             _add_penalty(gradients, cohort, l1, l2 - l2_in_kernel)
             _add_penalty(targets, cohort, 0.0, update.decay - decay)

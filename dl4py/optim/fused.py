@@ -14,6 +14,9 @@ from dl4py.config import updaters as configs
 from dl4py.config.schedules import value_at
 from dl4py.optim.rules import Update, adam_rate
 
+# Torch multiplies the decay by the rate, so it is given their quotient, which must stay finite.
+LEAST_ADAMW_RATE = 1e-20
+
 
 @cache
 def _late_step(device: torch.device) -> Tensor:

@@ -32,3 +32,13 @@ def test_a_kernel_takes_the_steps_of_its_rule(monkeypatch, updater, settings):
     monkeypatch.setattr(fused, "_KERNELS", {})
     torch.testing.assert_close(by_kernel, trained(), atol=1e-12, rtol=0)
     assert calls
+
+
+@pytest.mark.parametrize("rate", [0.0, 1e-320])
+def test_decay_goes_on_where_adams_rate_has_died_away(rate):
+    updater = {"type": "Adam", "learningRate": rate, "epsilon": 1e-8 if rate else 0.0}
+    network = classifier(updater=updater, weightDecay={"coeff": 0.1, "applyLR": False})
+    net = dl4py.translate(network)
+    expected = 0.9 * net.layers[0].weight.detach()
+    FineTuning(net).train([Batch(*blobs())])
+    torch.testing.assert_close(net.layers[0].weight.detach(), expected)
