@@ -135,7 +135,7 @@ class Replayer:
 
 
 def _copy(tensor: Tensor) -> Tensor:
-    return tensor.detach().clone()
+    return tensor.detach().clone(memory_format=torch.contiguous_format)
 
 
 def circumstances_of(net: nn.Module) -> Hashable:

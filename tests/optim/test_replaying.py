@@ -102,6 +102,13 @@ def test_an_edit_between_updates_takes_effect(edit):
     assert phase.train(batches_for(kept)) == train(renewed)[1]
 
 
+def test_the_layout_of_a_batch_makes_no_difference():
+    """A refilled batch is always by rows, and noise is drawn in the order of memory."""
+    x, y = blobs(25)
+    phases = (first_phase(dl4py.translate(NETWORKS["dropout"])) for _ in range(2))
+    assert next(phases).train([Batch(x, y)]) == next(phases).train([Batch(x.T.contiguous().T, y)])
+
+
 def sequences_of(lengths):
     return [Batch(torch.ones(3, 2, length), torch.arange(3)) for length in lengths]
 
