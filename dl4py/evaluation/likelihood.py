@@ -20,6 +20,8 @@ from dl4py.nn.rbm import UNITS
 METHODS = ("auto", "exact", "ais")
 MOST_STATES_BY_DEFAULT = 2**20
 MOST_STATES = 2**30
+# The figures take a dozen arrays as large as the layer's output.
+MONITORED_AT_ONCE = 200
 
 
 class Likelihood(NamedTuple):
@@ -42,7 +44,7 @@ def monitor(layer: Layer, v: Tensor) -> dict[str, float]:
     generator = torch.Generator().manual_seed(0)
     totals: dict[str, float] = {}
     with inference(layer):
-        for part in slabs(v):
+        for part in v.split(MONITORED_AT_ONCE):
             for name, by_row in _figures(layer, part, generator).items():
                 totals[name] = totals.get(name, 0.0) + float(by_row.sum())
     return {name: total / len(v) for name, total in totals.items()}

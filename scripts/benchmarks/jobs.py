@@ -64,7 +64,10 @@ _CLASSIFIERS = [
     for name in ("logistic_regression", "feedforward", "feedforward_deep")
 ]
 _RBM = Job(
-    "rbm", _rbm(784, 1000), _ALL_FOR_RBM, 10_000, 0.25, (*HEADLINE, PRODUCTS), weighs_memory=True
+    "rbm",
+    _rbm(784, 1000),
+    *(_ALL_FOR_RBM, data.MNIST_ROWS, 0.25, (*HEADLINE, PRODUCTS)),
+    weighs_memory=True,
 )
 _DEEP_AUTOENCODER = _config(
     "deep_autoencoder",
