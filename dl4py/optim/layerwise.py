@@ -113,6 +113,7 @@ class Pretraining(Phase):
     def end_epoch(self) -> None:
         super().end_epoch()
         if self.state.epoch >= self.epochs:
+            self.objective.release()
             self.net.unroll(self.index)
             self.net.progress.pretrained.add(self.index)
             del self.net.progress.pretraining[self.index]

@@ -58,6 +58,11 @@ class Objective:
         for replayer in self.replayers:
             replayer.check(circumstances and (circumstances, steadiness))
 
+    def release(self) -> None:
+        """Free the recordings now. The garbage collector may be many fits away."""
+        for replayer in self.replayers:
+            replayer.check(None)
+
     def rows(self, batch: Batch) -> int:
         return self.team.rows(batch.first)
 

@@ -144,6 +144,7 @@ class FineTuning(Phase):
 
     def renewed(self) -> "FineTuning":
         """For what is trainable now. It keeps the groups, through which a callback sets rates."""
+        self.objective.release()
         phase = FineTuning(self.net, self._groups)
         if not phase.is_possible:
             raise ConfigError("Every layer has been frozen; leave one to train, or stop the run")

@@ -89,6 +89,7 @@ class Run:
             yield f"DL4J 0.9 allows this output layer, but it trains badly: {objection}."
 
     def end(self, announces: bool) -> None:
+        self.phase.objective.release()
         if announces and (left := self.pretraining_left()):
             notice(
                 f"The run stopped in the pretraining of layer {next(iter(left))}, after "

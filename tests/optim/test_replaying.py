@@ -1,5 +1,7 @@
 """A replayed pass must be the pass itself, to the bit."""
 
+import weakref
+
 import pytest
 import torch
 
@@ -7,7 +9,7 @@ import dl4py
 from dl4py.optim import program, replaying
 from dl4py.optim.batch import Batch
 from dl4py.optim.recording import Recorder
-from tests.networks import blobs, classifier
+from tests.networks import blobs, classifier, deep_belief_net, fitted
 from tests.optim.gallery import NETWORKS, batches_for, first_phase, programs_of, train
 
 
@@ -150,3 +152,17 @@ def test_mixed_precision_sees_each_update(name):
             with torch.autocast("cpu"):
                 phase.train(block)
     assert torch.equal(at_once.flat_params(), one_by_one.flat_params())
+
+
+def test_a_finished_fit_keeps_no_recording(monkeypatch):
+    """Cycles hold its phases until the garbage collector comes, which can be many fits later."""
+    made, build = [], program.Program
+
+    def noted(*given):
+        made.append(weakref.ref(built := build(*given)))
+        return built
+
+    monkeypatch.setattr(replaying, "Program", noted)
+    fitted(deep_belief_net(), batch_size=30)
+    assert made
+    assert not any(each() for each in made)
