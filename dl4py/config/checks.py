@@ -91,8 +91,8 @@ def _check_weights(layer: WeightedLayer, network: WrittenNetwork, mistakes: Mist
 
 def _check_constraints(layer: WeightedLayer, mistakes: Mistakes) -> None:
     rank = max(layer.axes, 2) + 2 if isinstance(layer, Convolution) else 2
-    for name in ("constrain_weights", "constrain_all_parameters"):
-        for constraint in getattr(layer, name):
+    for name in ("constrain_weights", "constrain_recurrent", "constrain_all_parameters"):
+        for constraint in getattr(layer, name, ()):
             if max(constraint.options.get("dimensions") or [0]) >= rank:
                 mistakes.at(layer.spellings()[name]).add(
                     f"names an axis that this layer's weights lack; use dimensions below {rank}"

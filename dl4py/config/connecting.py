@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dl4py.config.layers import Layer, Scored, Vertex
 from dl4py.config.mistakes import Mistakes
 from dl4py.config.spec import shown
-from dl4py.config.wiring import Wiring
+from dl4py.config.wiring import Wiring, merge_name
 from dl4py.config.written import WrittenNetwork
 from dl4py.errors import suggest
 
@@ -51,13 +51,13 @@ def _spelled_out(entries: list[Entry], network_inputs: Sequence[str]) -> list[En
     spelled, above = [], network_inputs[0]
     for index, entry in enumerate(entries):
         name, inputs = entry.layer.name or f"layer{index}", entry.layer.inputs or (above,)
-        merges = len(inputs) > 1 and not getattr(entry.layer, "takes_several", False)
-        layer = entry.layer.but(name=name, inputs=(f"{name}-merge",) if merges else inputs)
+        merges = len(inputs) > 1 and not entry.layer.takes_several
+        layer = entry.layer.but(name=name, inputs=(merge_name(name),) if merges else inputs)
         if isinstance(layer, Vertex):
             layer = _with_named_input(layer, network_inputs, entry.here)
         spelled.append(entry._replace(layer=layer))
         if merges:
-            merge = Layer.of({"type": "MergeVertex", "name": f"{name}-merge", "inputs": inputs})
+            merge = Layer.of({"type": "MergeVertex", "name": merge_name(name), "inputs": inputs})
             spelled.append(Entry(merge, entry.here))
         above = name
     return spelled
@@ -98,8 +98,13 @@ def _check_names(network: WrittenNetwork, entries: list[Entry], mistakes: Mistak
         for name in wanted or ():
             if name not in known and not mistakes.is_full:
                 what = "does not belong here" if name in names else "is unknown"
-                written = (each for each in known if not each.endswith("-merge"))
-                here.add(f"{name!r} {what}; {suggest(name, written)}")
+                here.add(f"{name!r} {what}; {suggest(name, _without_merges(list(known)))}")
+
+
+def _without_merges(names: list[str]) -> list[str]:
+    """People did not write the merges that resolving adds, so messages leave those out."""
+    added = set(map(merge_name, names))
+    return [name for name in names if name not in added]
 
 
 def _check_order(
@@ -114,8 +119,7 @@ def _check_order(
         mistakes.at("topologicalOrder").add("should name each layer once, after all of its inputs")
     elif stuck:
         cycle = _cycle_among(stuck, wiring)
-        names = [entries[index].layer.name or "" for index in cycle]
-        names = [name for name in names if not name.endswith("-merge")] or names
+        names = _without_merges([entries[index].layer.name or "" for index in cycle])
         names.append(names[0])
         if len(names) > _LONGEST_CYCLE_SHOWN:
             names[_LONGEST_CYCLE_SHOWN - 2 : -1] = ["..."]

@@ -61,6 +61,8 @@ class Layer(Kind):
     }
     # Whether as many features, or channels, come out as go in.
     keeps_features: ClassVar[bool] = True
+    # If not, several inputs are merged before they reach it.
+    takes_several: ClassVar[bool] = False
 
     name: str | None = None
     inputs: Names | None = None
@@ -137,7 +139,6 @@ class Layer(Kind):
 class Vertex(Layer):
     """A node of a graph that has no parameters."""
 
-    takes_several: ClassVar[bool] = False
     # The attribute by which it names one of the network's inputs, and whether it has to.
     names_input_by: ClassVar[str | None] = None
     needs_input_name: ClassVar[bool] = True

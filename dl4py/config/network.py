@@ -14,7 +14,7 @@ from dl4py.config.pretrainable import Pretrainable
 from dl4py.config.shapes import InputType, Shape
 from dl4py.config.solvers import STOCHASTIC_GRADIENT_DESCENT, Solver
 from dl4py.config.spec import Count, Integer, NonNegative, Number, Positive, Spec, one_of, shown
-from dl4py.config.wiring import Wiring
+from dl4py.config.wiring import Wiring, merge_name
 
 RATE_POLICIES = (
     "None",
@@ -80,6 +80,14 @@ class NetworkConfig(NetworkSettings):
             return Wiring.chain(len(self.layers))
         layers = [(layer.name or "", layer.inputs or ()) for layer in self.layers]
         return Wiring.by_name(self.inputs, layers, self.outputs or (), self.topological_order)
+
+    def own_merge(self, index: int) -> int | None:
+        """The index of the MergeVertex that resolving gave a layer with several inputs."""
+        layer = self.layers[index]
+        if layer.inputs != (name := merge_name(layer.name),):
+            return None
+        merges = (at for at, each in enumerate(self.layers) if each.type == "MergeVertex")
+        return next((at for at in merges if self.layers[at].name == name), None)
 
     @property
     def input_shapes(self) -> list[Shape | None]:

@@ -15,7 +15,7 @@ from dl4py.config.shapes import (
     VolumeFormat,
     is_channels_last,
 )
-from dl4py.config.spec import Kind, Natural
+from dl4py.config.spec import Count, Kind, Natural
 
 
 class Preprocessor(Kind):
@@ -64,7 +64,15 @@ class Cnn3DToFeedForward(CnnToFeedForward, names="Cnn3DToFeedForward"):
         return Shape.of(self.num_channels, self.input_depth, self.input_height, self.input_width)
 
 
-class FeedForwardToCnn(_OfImages, names="FeedForwardToCnn"):
+class _ToImages(_OfImages):
+    """No input can tell these sizes."""
+
+    input_height: Count
+    input_width: Count
+    num_channels: Count
+
+
+class FeedForwardToCnn(_ToImages, names="FeedForwardToCnn"):
     @property
     def input_shape(self) -> Shape:
         return Shape.of(math.prod(self.image))
@@ -74,7 +82,7 @@ class FeedForwardToCnn(_OfImages, names="FeedForwardToCnn"):
 
 
 class FeedForwardToCnn3D(FeedForwardToCnn, names="FeedForwardToCnn3D"):
-    input_depth: Natural = ANY
+    input_depth: Count
     format: VolumeFormat = "NCDHW"
 
     @property
@@ -125,7 +133,7 @@ class CnnToRnn(_OfImages, _OfSequences, names="CnnToRnn"):
         return self.sequence(math.prod(self.image))
 
 
-class RnnToCnn(_OfImages, _OfSequences, names="RnnToCnn"):
+class RnnToCnn(_ToImages, _OfSequences, names="RnnToCnn"):
     @property
     def input_shape(self) -> Shape:
         return self.sequence(math.prod(self.image))

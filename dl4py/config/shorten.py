@@ -15,6 +15,7 @@ from dl4py.config.resolve import entry_for, resolve_quietly, to_dict
 from dl4py.config.settings import LayerSettings
 from dl4py.config.sizing import Surroundings, size_layer
 from dl4py.config.spec import as_written
+from dl4py.config.wiring import merge_name
 from dl4py.config.written import WrittenNetwork
 
 Block = dict[str, Any]
@@ -132,16 +133,8 @@ def _with_short_wiring(config: NetworkConfig, layers: list[Block]) -> list[Block
     uses.update(config.outputs or ())
     folded: list[Block] = []
     for layer, above in zip(layers, (None, *config.layers), strict=False):
-        name, inputs = layer["name"], layer["inputs"]
-        is_plain_merge = layer == {"type": "MergeVertex", "name": name, "inputs": inputs}
-        if (
-            is_plain_merge
-            and above
-            and (name, (name,), 1) == (f"{above.name}-merge", above.inputs, uses[name])
-            and len(inputs) > 1
-            and not getattr(above, "takes_several", False)
-        ):
-            folded[-1] = folded[-1] | {"inputs": inputs}
+        if above and uses[layer["name"]] == 1 and _is_implied_merge(layer, above):
+            folded[-1] = folded[-1] | {"inputs": layer["inputs"]}
         else:
             folded.append(layer)
     names_above = (config.inputs[0], *(layer["name"] for layer in folded))
@@ -149,6 +142,13 @@ def _with_short_wiring(config: NetworkConfig, layers: list[Block]) -> list[Block
         _without(layer, ("inputs",)) if layer["inputs"] == [name] else layer
         for layer, name in zip(folded, names_above, strict=False)
     ]
+
+
+def _is_implied_merge(block: Block, above: Layer) -> bool:
+    """Whether resolving would add just this block, if the layer above took its inputs."""
+    name, inputs = merge_name(above.name), block["inputs"]
+    is_plain = block == {"type": "MergeVertex", "name": name, "inputs": inputs}
+    return is_plain and above.inputs == (name,) and len(inputs) > 1 and not above.takes_several
 
 
 def _minimal(block: Block, is_same: Callable[[Block], bool]) -> Block:

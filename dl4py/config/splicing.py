@@ -21,7 +21,7 @@ def new_blocks(config: NetworkConfig, added: list[Layer], removed: Set[int]) -> 
     for number, layer in enumerate(added):
         place = by_name.get(layer.name, None if number else vacated)
         if place is not None:
-            layer = _in_place_of(config, config.layers[place], layer)
+            layer = _in_place_of(config, place, layer)
         blocks.append(layer_to_dict(layer, config.dl4j))
     return blocks
 
@@ -33,10 +33,9 @@ def _vacated(config: NetworkConfig, removed: Set[int]) -> int | None:
     return next((index for index in wiring.order if index in removed and index not in needed), None)
 
 
-def _in_place_of(config: NetworkConfig, old: Layer, new: Layer) -> Layer:
-    inputs = old.inputs
-    if inputs == (f"{old.name}-merge",):
-        inputs = next(layer.inputs for layer in config.layers if (layer.name,) == old.inputs)
+def _in_place_of(config: NetworkConfig, index: int, new: Layer) -> Layer:
+    old, merge = config.layers[index], config.own_merge(index)
+    inputs = old.inputs if merge is None else config.layers[merge].inputs
     if new.inputs not in (None, inputs):
         return new
     new = new.but(inputs=inputs)

@@ -120,8 +120,7 @@ def _freeze(blocks: Mapping[int, Block], indices: set[int]) -> None:
 
 def _with_own_merges(config: NetworkConfig, removed: list[int]) -> set[int]:
     """The merge that resolving gave a layer goes with it."""
-    names = {f"{config.layers[index].name}-merge" for index in removed}
-    merges = (index for index, layer in enumerate(config.layers) if layer.name in names)
+    merges = (merge for merge in map(config.own_merge, removed) if merge is not None)
     return {*removed, *merges}
 
 

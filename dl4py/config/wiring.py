@@ -76,3 +76,8 @@ def _as_java_hashes(numbers: list[int]) -> list[int]:
     while len(numbers) > 0.75 * buckets:
         buckets *= 2
     return sorted(numbers, key=lambda number: number % buckets)
+
+
+def merge_name(layer_name: str | None) -> str:
+    """Of the MergeVertex that DL4J puts before a layer with several inputs."""
+    return f"{layer_name}-merge"

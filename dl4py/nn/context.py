@@ -15,6 +15,8 @@ class Context(NamedTuple):
     """Where recurrent layers find and leave their state, if it is to be carried on."""
     masks: Sequence[Tensor | None] = (None,)
     """Those of the layer's inputs."""
+    vertex_inputs: Sequence[Tensor] = ()
+    """In a pass with masks, what reaches a vertex, whose mask may depend on its shape."""
     layer_index: int = 0
     """In a pass with state, that of the layer."""
     backward_steps: int | None = None

@@ -152,7 +152,8 @@ class Flow:
         if context.state is not None:
             context = context._replace(layer_index=index, backward_steps=self.route.backward_steps)
         if self.route.takes_list[index]:
-            return [self.activations[source] for source in sources], context
+            inputs = [self.activations[source] for source in sources]
+            return inputs, context._replace(vertex_inputs=inputs) if self.masks else context
         x, preprocessor = self.activations[sources[0]], self.layers[index].preprocessor
         if preprocessor is None:
             return x, context
@@ -180,6 +181,15 @@ class Flow:
         for _, text in mistakes.found:
             raise self._placed(f"its inputs {text}", index) from None
 
+    def _zeroed(self, output: Tensor, mask: Tensor, index: int) -> Tensor:
+        if not spreads_over(mask, output):
+            raise self._placed(
+                f"a mask of shape {list(mask.shape)} reaches this layer, whose output has shape "
+                f"{list(output.shape)}; give vectors a mask with one value for each row",
+                index,
+            )
+        return output * mask
+
     def run(self, indices: Iterable[int]) -> Self:
         route = self.route
         for index in indices:
@@ -193,7 +203,7 @@ class Flow:
                 self._explain_clash(index, x)
                 raise
             if context.mask is not None and route.zeroes_masked[index] and output.ndim == 2:
-                output = output * context.mask
+                output = self._zeroed(output, context.mask, index)
             self.activations[position] = output.detach() if route.stops_gradient[index] else output
             if self.masks:
                 self.masks[position] = layer.mask_after(context)

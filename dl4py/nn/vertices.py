@@ -9,7 +9,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from dl4py.config import vertices as configs
-from dl4py.config.shapes import SEQUENCE, is_channels_last
+from dl4py.config.shapes import SEQUENCE, VECTOR, is_channels_last
+from dl4py.errors import ConfigError
 from dl4py.nn.context import ALONE, Context
 from dl4py.nn.layers import Layer, Vertex
 from dl4py.nn.preprocessors import Preprocessor
@@ -64,10 +65,20 @@ class StackVertex(Vertex, translates=configs.StackVertex):
         return _stacked(x) if x[0].ndim == 1 + SEQUENCE else torch.cat(x)
 
     def mask_after(self, context: Context) -> Tensor | None:
-        given = next((mask for mask in context.masks if mask is not None), None)
-        if given is None:
+        """All steps of an unmasked input count, but not the padding that it gains here."""
+        pairs = list(zip(context.vertex_inputs, context.masks, strict=True))
+        masked = [(x, mask) for x, mask in pairs if mask is not None]
+        if not masked:
             return None
-        return _stacked([torch.ones_like(given) if m is None else m for m in context.masks])
+        return _stacked([_full_mask(x, *masked[0]) if mask is None else mask for x, mask in pairs])
+
+
+def _full_mask(x: Tensor, other: Tensor, mask_of_other: Tensor) -> Tensor:
+    if x.ndim != 1 + SEQUENCE:
+        return torch.ones_like(mask_of_other)
+    # In either layout, the two differ in their length alone.
+    extra_steps = sum(x.shape[1:]) - sum(other.shape[1:])
+    return mask_of_other.new_ones(x.shape[0], mask_of_other.shape[1] + extra_steps)
 
 
 class UnstackVertex(Vertex, translates=configs.UnstackVertex):
@@ -125,6 +136,10 @@ class L2Vertex(Vertex, translates=configs.L2Vertex):
         )
         return distance.detach() + (rounded - rounded.detach())
 
+    def mask_after(self, context: Context) -> Tensor | None:
+        """A mask of steps or cells means nothing for one number."""
+        return context.mask if context.vertex_inputs[0].ndim == 1 + VECTOR else None
+
 
 class PreprocessorVertex(Layer, translates=configs.PreprocessorVertex):
     """The network applies its preprocessor, as it does any layer's."""
@@ -181,6 +196,17 @@ class AlongTime(Vertex):
             return None
         return context.input_masks[context.input_names.index(self.named_input)]
 
+    def _mask_of_steps(self, x: Tensor, context: Context) -> Tensor | None:
+        """The named input's mask, by which to pick steps of `x`."""
+        mask, steps = self._named_mask(context), x.shape[self.time_axis]
+        # An export's sizes are symbols, which must not be compared.
+        if mask is not None and not torch.compiler.is_compiling() and mask.shape[1] > steps:
+            raise ConfigError(
+                f"{self.config.type} follows the mask of {self.named_input!r}, which has "
+                f"{mask.shape[1]} steps, but {steps} reach it; keep the length in the layers before"
+            )
+        return mask
+
     def _at_steps(self, x: Tensor, steps: Tensor) -> Tensor:
         """`steps` is [N, any], and picks among each row's own."""
         steps = steps.unsqueeze(3 - self.time_axis)
@@ -190,7 +216,7 @@ class AlongTime(Vertex):
 
 class LastTimeStepVertex(AlongTime, translates=configs.LastTimeStepVertex):
     def forward(self, x: list[Tensor], context: Context = ALONE) -> Tensor:
-        mask = self._named_mask(context)
+        mask = self._mask_of_steps(x[0], context)
         if mask is None:
             return x[0].select(self.time_axis, -1)
         numbers = torch.arange(mask.shape[1], device=mask.device)
@@ -203,7 +229,7 @@ class LastTimeStepVertex(AlongTime, translates=configs.LastTimeStepVertex):
 
 class ReverseTimeSeriesVertex(AlongTime, translates=configs.ReverseTimeSeriesVertex):
     def forward(self, x: list[Tensor], context: Context = ALONE) -> Tensor:
-        mask = self._named_mask(context)
+        mask = self._mask_of_steps(x[0], context)
         if mask is None:
             return x[0].flip(self.time_axis)
         is_step = mask != 0

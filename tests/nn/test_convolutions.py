@@ -235,6 +235,25 @@ def test_pooling_over_one_axis_of_an_image():
     assert net.config.output_shape == (2, 7)
 
 
+@pytest.mark.parametrize("kind", ["MAX", "AVG", "PNORM"])
+def test_a_dilated_pool_takes_every_third_step(kind):
+    window = {"kernelSize": 3, "stride": 2, "dilation": 3, "padding": 2}
+    layer = {"type": "Subsampling1D", "poolingType": kind, "pnorm": 2} | window
+    x = normal(5, 2, 9)
+    # The windows start at steps -2, 0, 2 and 4, and padding is left out.
+    windows = [x[..., steps] for steps in ([1, 4], [0, 3, 6], [2, 5, 8], [4, 7])]
+    pool = {"MAX": torch.amax, "AVG": torch.mean, "PNORM": torch.linalg.vector_norm}[kind]
+    expected = torch.stack([pool(cells, dim=2) for cells in windows], 2)
+    same(dl4py.translate(network(layer, input_type=SEQUENCES))(x), expected)
+
+
+@pytest.mark.parametrize("preprocessor", ["FeedForwardToCnn", "RnnToCnn"])
+def test_a_preprocessor_that_makes_images_needs_their_size(preprocessor):
+    layer = convolution(nIn=2, inputPreProcessor=preprocessor)
+    with pytest.raises(dl4py.ConfigError, match=r"inputPreProcessor.inputHeight: is missing"):
+        dl4py.read_config(network(layer, input_type=None))
+
+
 def test_a_window_of_zeros_has_a_gradient_of_zero():
     layer = {"type": "Subsampling", "poolingType": "PNORM", "pnorm": 2, "kernelSize": 2}
     x = torch.zeros(1, 2, 6, 7, requires_grad=True)

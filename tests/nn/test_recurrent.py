@@ -31,6 +31,7 @@ def translated(*layers, **settings):
         (recurrent(lastTimeStep="last"), r"lastTimeStep: should be true, false or EACH_DIRECTION"),
         (recurrent(nOut=3, weightInit="IDENTITY"), r"weightInit: IDENTITY does not suit LSTM"),
         (recurrent("GravesBidirectionalLSTM", bidirectional=True), r"bidirectional: .*GravesLSTM"),
+        (recurrent(constrainRecurrent={"type": "UnitNorm", "dimensions": [2]}), r"below 2"),
         ({"type": "Bidirectional"}, r"layer: should be a recurrent layer"),
         ({"type": "LastTimeStep", "layer": OUTPUT}, r"layer: LastTimeStep takes an LSTM"),
     ],

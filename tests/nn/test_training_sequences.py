@@ -76,6 +76,19 @@ def test_a_saved_run_goes_on_to_the_bit(name, tmp_path):
     assert torch.equal(resumed.flat_params(), whole.flat_params())
 
 
+def test_a_simple_rnn_constrains_its_recurrent_weights_and_nothing_else():
+    def after_one_step(**settings):
+        net = dl4py.translate(network(recurrent("SimpleRnn", **settings), STEPS_OUT))
+        FineTuning(net).train([sequences(net)])
+        return net.state_dict()
+
+    expected = after_one_step()
+    # Axis 0 of DL4J's matrix runs over a unit's incoming weights, which are a row of torch's.
+    weights = expected["layers.0.recurrent_weight"]
+    weights /= weights.norm(dim=1, keepdim=True)
+    same(after_one_step(constrainRecurrent={"type": "UnitNorm", "dimensions": [0]}), expected)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_truncation_is_a_step_of_descent_for_each_segment(kind):
     config = network(recurrent(kind), STEPS_OUT, learningRate=0.1)
