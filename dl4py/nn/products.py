@@ -24,7 +24,8 @@ _is_tuned = ContextVar("is_tuned", default=False)
 
 def _prefers_onednn() -> bool:
     """MKL leaves AVX-512 unused on AMD's processors, where oneDNN does not."""
-    name = getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
+    capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
+    name = capabilities.get("cpu_name", "")
     is_wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
     return is_wide and "AMD" in name and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
@@ -61,7 +62,7 @@ def _is_plain(x: Tensor, weight: Tensor) -> bool:
 
 def add_product(target: Tensor, left: Tensor, right: Tensor, factor: float) -> None:
     """target += factor · left·right"""
-    if _is_plain(left, right) and _suits_onednn(*left.shape, right.shape[1]):
+    if _is_plain(left, right) and _suits_onednn(len(left), len(right), right.shape[1]):
         target.add_(_linear(left, right.T), alpha=factor)
     else:
         target.addmm_(left, right, alpha=factor)
@@ -93,7 +94,7 @@ def _has_halves(size: int) -> bool:
 
 
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    if _suits_onednn(*x.shape, weight.shape[0]):
+    if _suits_onednn(x.shape[0], x.shape[1], weight.shape[0]):
         # It would misread a bias that has gaps.
         bias = None if bias is None else bias.contiguous()
         return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")

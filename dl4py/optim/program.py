@@ -144,7 +144,8 @@ def _writing_to(out: Tensor, operation: Operation, args: tuple[Any, ...]) -> Cal
     """The operator's namesake with `out=`, if it has one that takes the same arguments."""
     if operation.operator is torch.ops.aten.sum.default:
         args = (*args, None)
-    for home in (torch._C._VariableFunctions, torch._C._nn, torch._C._linalg, torch.ops.aten):
+    bindings: Any = torch._C
+    for home in (bindings._VariableFunctions, bindings._nn, bindings._linalg, torch.ops.aten):
         key = "out"
         if home is torch.ops.aten:
             key = "grad_input"

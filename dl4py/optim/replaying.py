@@ -176,7 +176,8 @@ def _is_replayable(module: nn.Module) -> bool:
     is_scheduled = isinstance(vars(module).get("schedule"), Schedule)
     if not is_ours or is_hooked(module) or is_scheduled:
         return False
-    return _methods_of(type(module)).isdisjoint(vars(module))
+    kind: type = type(module)
+    return _methods_of(kind).isdisjoint(vars(module))
 
 
 @cache
