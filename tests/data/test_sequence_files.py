@@ -122,3 +122,22 @@ def test_a_bad_file_is_named(changes, message):
     files = {"x/0.csv": LONG, "x/1.csv": SHORT, "y/0.csv": "0", "y/1.csv": "1"}
     with pytest.raises(ConfigError, match=message):
         read(files | changes, source="x", label_source="y")
+
+
+UNITS_NETWORK = written("{type: LSTM, nIn: 2, nOut: 2}", "{type: RnnOutput, nOut: 2}")
+
+
+@pytest.mark.parametrize("units", ["-,-,", "g,m/s2,", "g,-,", "[g],[m/s],name"])
+def test_a_row_of_units_is_no_step(caplog, units):
+    Path("one.csv").write_text(f"ax,ay,kind\n{units}\n1,2,a\n3,4,b\n")
+    _, parts = prepared(UNITS_NETWORK, source="one.csv", label="kind", test_fraction=0)
+    assert parts["train"].x.tolist() == [[[1, 3], [2, 4]]]
+    assert "line 2 is taken for the columns' units" in caplog.text
+
+
+@pytest.mark.parametrize("first", ["NA,NA,a", "-,-,c", ",,a"])
+def test_a_first_step_that_lacks_its_numbers_is_no_row_of_units(caplog, first):
+    Path("one.csv").write_text(f"ax,ay,kind\n{first}\n1,2,b\n3,4,{first[-1]}\n")
+    _, parts = prepared(UNITS_NETWORK, source="one.csv", label="kind", test_fraction=0)
+    assert parts["train"].x.tolist() == [[[2, 1, 3], [3, 2, 4]]]
+    assert "line 2 has no input at all" in caplog.text

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dl4py.data.tables.records import Dialect, Row, usual_count
-from dl4py.data.tables.spelling import MISSING, is_number
+from dl4py.data.tables.spelling import MISSING, is_missing, is_number
 from dl4py.errors import ConfigError, notice
 
 _YEARS = range(1900, 2100)
@@ -43,6 +43,8 @@ def find_start(
         notice(f"{path}: the table starts at line {top.line}; the text above it is skipped")
     if header and len(rows) == 1:
         raise ConfigError(f"{path} has a header but no rows: add data, or set data.header: false")
+    if header and _are_units(rows[1], [row for row in fitting if row.line > rows[1].line], width):
+        notice(f"{path}: line {rows.pop(1).line} is taken for the columns' units, and skipped")
     return Start(top, rows[1:], width) if header else Start(None, rows, width)
 
 
@@ -109,6 +111,20 @@ def _is_header(path: Path, top: Row, below: list[Row], numeric: list[int]) -> bo
         raise _undecided(path, top)
     notice(f"{path}: line {top.line} is taken for column names; if not, set data.header: false")
     return True
+
+
+def _are_units(row: Row, below: list[Row], width: int) -> bool:
+    """Whether the row under a header has text over the numbers, and nothing that data has."""
+    if not row.used <= width <= len(row.cells) or _numbered(row):
+        return False
+    if any(a == b != "" for other in below for a, b in zip(row.cells, other.cells, strict=False)):
+        return False
+    over_numbers = [row.cells[i] for i in _numeric_columns(below, width)]
+    if not any(over_numbers) or any(is_missing(c) and c not in ("", "-") for c in over_numbers):
+        return False
+    # A name beside dashes, or beside a single word, may be data that lacks its numbers.
+    words = _tally(over_numbers)[1]
+    return words > 1 or words == _tally(row.cells)[1]
 
 
 def _numbered(row: Row) -> list[int]:

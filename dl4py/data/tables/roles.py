@@ -199,7 +199,10 @@ def _mention_blanks(table: Table, columns: list[Column], x: NDArray[np.float64])
         empty = column.categories.index("") if "" in column.categories else -1
         rows = rows[x[rows, index] == empty if column.categories else np.isnan(x[rows, index])]
     if len(rows):
-        notice(f"{table.source}, {table.row(rows[0])} has no input at all; is it a row of data?")
+        notice(
+            f"{table.source}, {table.row(rows[0])} has no input at all; "
+            "if it holds units or a note, and no data, remove it."
+        )
 
 
 def _mention_counters(
