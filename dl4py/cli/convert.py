@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import dl4py
 from dl4py.cli.arguments import Parser, choices_in
@@ -12,7 +13,7 @@ from dl4py.errors import ConfigError, notice
 from dl4py.formats.dl4j_json import write_dl4j_config
 from dl4py.formats.files import existing_file, unknown_suffix, write_text
 from dl4py.formats.model_parts import coefficients_beside
-from dl4py.formats.reading import describe_unapplied, read_network, run_file_in
+from dl4py.formats.reading import Reading, describe_unapplied, found_from, read_network, run_file_in
 from dl4py.formats.yaml_text import dump_yaml
 
 
@@ -59,12 +60,16 @@ def run(command: str, arguments: list[str]) -> None:
     reading = read_network(source, choices_in(options))
     if reading.unapplied:
         notice(describe_unapplied(source, reading.unapplied))
-    if run_file_in(source):
+    run_file = run_file_in(source)
+    weights = run_file and run_file["model"].get("weights")
+    if run_file:
         if target.exists() and target.samefile(source):
             raise ConfigError(f"{target} would lose all but its network; choose another name")
         notice(f"{source} is a run file; only its network is converted.")
 
-    if reading.model and suffix in _MODEL_SUFFIXES:
+    if run_file and weights and suffix in _MODEL_SUFFIXES:
+        _convert_with_weights(source, run_file["model"], reading, options)
+    elif reading.model and suffix in _MODEL_SUFFIXES:
         from dl4py.models.opening import load_read
 
         dl4py.save(load_read(reading, options.normalizer), target, options.masks)
@@ -75,8 +80,23 @@ def run(command: str, arguments: list[str]) -> None:
         notice(f"{target} holds untrained weights, since its source has none.")
     else:
         write_text(target, _TEXT_WRITERS[suffix](reading.config))
-        if reading.model:
+        if reading.model or weights:
             notice(f"{target} holds the network only; .ckpt, .zip and .safetensors keep weights.")
+
+
+def _convert_with_weights(
+    source: Path, model: dict[str, Any], reading: Reading, options: Namespace
+) -> None:
+    """The network that training would start from. `model` is that block of the run file."""
+    from dl4py.models.opening import take_weights
+    from dl4py.models.transfer import carried_over
+
+    network = model["network"]
+    network = found_from(source, network) if isinstance(network, str) else network
+    net = dl4py.translate(read_network(network, choices_in(options)).config)
+    take_weights(net, found_from(source, str(model["weights"])), options.normalizer)
+    net = carried_over(net, reading.transfer) if reading.transfer else net
+    dl4py.save(net, options.target, options.masks)
 
 
 def _convert_loose_pair(source: Path, options: Namespace) -> None:

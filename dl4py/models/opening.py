@@ -27,9 +27,9 @@ def load_read(reading: Reading, normalizer: FilePath | None = None) -> Network:
     return carried_over(net, reading.transfer) if reading.transfer else net
 
 
-def take_weights(net: Network, path: FilePath) -> None:
+def take_weights(net: Network, path: FilePath, normalizer: FilePath | None = None) -> None:
     """Give a network a saved model's weights and history, and leave it its own settings."""
-    saved = load_quietly(path)
+    saved = load_quietly(path, normalizer)
     if list(saved.config.pieces()) != list(net.config.pieces()):
         raise ConfigError(f"{path} has other layers or sizes than the network; make them the same")
     net.load_state_dict(saved.state_dict())

@@ -82,3 +82,14 @@ def test_an_unknown_suffix_lists_all(refusal, net):
     assert "no .pt files; end the name in .yaml, .yml, .json, .ckpt, .zip, .onnx or" in refusal(
         "convert model.ckpt model.pt"
     )
+
+
+@pytest.mark.parametrize("transfer", [None, {"freeze": 0}])
+def test_a_run_files_weights_are_converted(cli, net, transfer):
+    model = {"network": classifier(), "weights": "../model.ckpt", "transfer": transfer}
+    Path("plans").mkdir()
+    Path("plans/run.yaml").write_text(yaml.safe_dump({"model": model}))
+    cli("convert plans/run.yaml out.ckpt")
+    converted = dl4py.load("out.ckpt")
+    assert converted.flat_params().equal(net.flat_params())
+    assert converted.config.layers[0].frozen == bool(transfer)
