@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dl4py.cli.arguments import Parser, assignment
+from dl4py.config import Mistakes
 from dl4py.errors import ConfigError, notice
 from dl4py.formats.files import atomic_write, existing_file, read_small, refuse_to_overwrite
 from dl4py.formats.yaml_text import parse_yaml
@@ -25,7 +26,14 @@ def run(command: str, arguments: list[str]) -> None:
 
         lightning_commands.run(command, arguments)
         return
-    options = _parser(command).parse_intermixed_args(arguments)
+    parser = _parser(command)
+    options, others = parser.parse_known_intermixed_args(arguments)
+    if any(text.startswith("-") and text != "-" for text in others):
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    if others:
+        raise ConfigError("dl4py predict takes one INPUT; for several files, give their folder")
+    if (options.model / "model.ckpt").is_file():
+        options.model /= "model.ckpt"
     _check_output(options)
     net = _model(options)
     rows = _input(net, options)
@@ -43,7 +51,7 @@ def _parser(command: str) -> Parser:
         "dl4py predict --config FILE --ckpt_path MODEL [--data.source INPUT] [--out OUTPUT].",
     )
     add = parser.add_argument
-    add("model", metavar="MODEL", type=_path, help="a dl4py checkpoint or a DL4J model")
+    add("model", metavar="MODEL", type=_path, help="a run folder, a checkpoint or a DL4J model")
     add("input", metavar="INPUT", type=_path, help="a table, an array file, pictures or sequences")
     add("output", metavar="OUTPUT", type=_path, help="the .csv or .tsv file to write, or -")
     for name, purpose in (("keep", "copy to the output"), ("ignore", "leave out")):
@@ -70,11 +78,17 @@ def _parser(command: str) -> Parser:
     add("--columns", metavar="FILE", type=_path, help="its inputs' columns, as a YAML list")
     add("--classes", metavar="A,B,...", help="its classes, in the order of its outputs")
     add("--bgr", action="store_true", help="it was trained on pictures as blue, green, red")
+    add("--white", type=float, metavar="VALUE", help="a white pixel's value in training, as 255")
+    add("--image-shape", type=_sizes, metavar="C,H,W", help="the size to bring pictures to")
     return parser
 
 
 def _path(text: str) -> Path:
     return Path(text).expanduser()
+
+
+def _sizes(text: str) -> list[str]:
+    return text.replace("x", ",").split(",")
 
 
 def _named_path(text: str) -> tuple[str, Path]:
@@ -118,8 +132,13 @@ def _input(net: "Network", options: Namespace) -> "Rows":
     from dl4py.data.settings import SHARED, Routing
 
     own = {name: {"source": path} for name, path in options.inputs}
-    given = {key: getattr(options, key) for key in ("ignore", "header", "sequence", "bgr")}
-    routing = Routing.of(given | {"inputs": own, "in_memory": False})
+    keys = ("ignore", "header", "sequence", "bgr", "white", "image_shape")
+    given = {key: value for key in keys if (value := getattr(options, key)) is not None}
+    for block in own.values():
+        block |= {key: given[key] for key in given.keys() & {"bgr", "white", "image_shape"}}
+    routing = Mistakes("dl4py predict").require(
+        Routing, given | {"inputs": own, "in_memory": False}
+    )
     reader = NetworkReader.of(net, routing, is_training=False).keeping(options.keep)
     return reader.inputs({SHARED: options.input, **dict(options.inputs)})
 

@@ -130,7 +130,7 @@ class Split(Spec):
     seed: Integer
 
 
-_OF_INPUT = ("features", "feature_names", "image_shape", "columns", "sequence", "bgr")
+_OF_INPUT = ("features", "feature_names", "image_shape", "columns", "sequence", "bgr", "white")
 _OF_OUTPUT = ("labels", "label_names", "class_names", "last_step", "copies_input")
 
 
@@ -157,6 +157,8 @@ class Preprocessing(Spec):
     """Whether an output of sequences or images was trained to be the input again."""
     bgr: bool | None = None
     """Whether a picture's channels go in as blue, green, red, as DL4J's image loader has them."""
+    white: Positive | None = None
+    """The value of a white pixel before `features` scales it, if it was trained on pictures."""
     splits: tuple[Split, ...] | None = None
     inputs: "tuple[Preprocessing, ...] | None" = None
     outputs: "tuple[Preprocessing, ...] | None" = None

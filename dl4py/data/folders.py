@@ -1,5 +1,6 @@
 """Folders with a file for each example, a subfolder for each class, and one for each split."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from dl4py.data.settings import is_pattern
 from dl4py.errors import ConfigError, notice
 
 _SPLITS = (("train", "training"), ("validation", "valid", "val"), ("test", "testing"))
+NUMBER = re.compile(r"\d+")
 
 
 def are_files(path: Path) -> bool:
@@ -44,7 +46,12 @@ def files_in(folder: Path, suffixes: tuple[str, ...], kind: str) -> list[Path]:
         notice(
             f"{folder}: what is no {kind} is left out ({len(others)}, such as {others[0].name})."
         )
-    return files
+    return sorted(files, key=by_number)
+
+
+def by_number(path: Path) -> tuple[str, ...]:
+    """The order in which 2.png comes before 10.png."""
+    return tuple(NUMBER.sub(lambda digits: digits[0].zfill(20), part) for part in path.parts)
 
 
 def classes_by_folder(folder: Path, files: list[Path]) -> list[str] | None:

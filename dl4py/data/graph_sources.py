@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from itertools import chain, permutations, zip_longest
 from typing import Any, NamedTuple, Self
 
 import torch
@@ -11,6 +11,7 @@ from torch.utils.data import Dataset, TensorDataset
 
 from dl4py.data.arrays import is_archive
 from dl4py.data.datasets import unzipped
+from dl4py.data.images import mention_pairing
 from dl4py.data.ports import Outlet, Port, Ports, ports_of
 from dl4py.data.rows import NO_MASKS, Masks, Rows, Splits
 from dl4py.data.settings import SHARED, Reading, Routing
@@ -110,6 +111,8 @@ class NetworkReader:
             for position in range(len(ports.outputs) if self.is_training else 0)
         ]
         features = [each.splits for each in inputs]
+        for one, other in permutations(features, 2):
+            mention_pairing(one.train, other.train.source)
         return Splits._make(_joined(features, outputs, split) for split in range(3))
 
     def _parts_of(self, dataset: Any, labels: Any) -> tuple[Any, Any]:

@@ -1,5 +1,7 @@
-"""Folders of pictures, with a subfolder for each class. Pixels are scaled to 0..1."""
+"""Pictures in folders, in lists, or named by a table. Pixels are scaled to 0..1."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,9 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dl4py.data.folders import classes_by_folder, files_in, folder_splits
+from dl4py.data.matching import some
 from dl4py.data.rows import Rows, Splits, from_reader
 from dl4py.data.settings import Reading
-from dl4py.errors import ConfigError
+from dl4py.data.tables.table import Table
+from dl4py.errors import ConfigError, notice
+from dl4py.formats.files import existing_file
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -30,7 +35,42 @@ def image_splits(folder: Path, reading: Reading, has_labels: bool = True) -> Spl
     return folder_splits(folder, read) if has_labels else Splits(read(folder))
 
 
-def image_rows(source: str, files: list[Path], y: Any, reading: Reading) -> Rows:
+def is_picture_name(name: Any) -> bool:
+    return isinstance(name, str | os.PathLike) and os.fspath(name).lower().endswith(SUFFIXES)
+
+
+def as_pictures(source: Any) -> "list[Path | Image] | None":
+    """If `source` is a picture's path or a PIL image, or a list of those."""
+    items = source if isinstance(source, list | tuple) else [source]
+    if not items or not all(is_picture_name(each) or hasattr(each, "getbands") for each in items):
+        return None
+    return [existing_file(each) if is_picture_name(each) else each for each in items]
+
+
+def pictures_named(table: Table, position: int) -> list[Path]:
+    """A column's files: from the table's folder, or else from the working one."""
+    folder, files = Path(table.source).parent, []
+    for name in table.texts(position).tolist():
+        path = Path(name.replace("\\", "/")).expanduser()
+        found = next((each for each in (folder / path, path) if each.is_file()), None)
+        if found is None:
+            fault = f"{name} is no file; give its path from the table's folder"
+            raise table.bad_cell(position, name, fault)
+        files.append(found)
+    return files
+
+
+def mention_pairing(pictures: Rows, other: str) -> None:
+    """Nothing but their order ties a folder's pictures to the rows of another source."""
+    if pictures.image_shape and "file" in (pictures.kept or {}) and other != pictures.source:
+        assert pictures.kept
+        notice(
+            f"The pictures of {pictures.source} go with the rows of {other} in order "
+            f"({some(pictures.kept['file'].tolist(), 3)}); a column of their paths is safer."
+        )
+
+
+def image_rows(source: str, files: "Sequence[Path | Image]", y: Any, reading: Reading) -> Rows:
     stated = reading.image_shape
     shape = stated or _read(files[0], None).shape
 
@@ -41,8 +81,9 @@ def image_rows(source: str, files: list[Path], y: Any, reading: Reading) -> Rows
             # A grey picture among coloured ones loses nothing.
             if own.shape[1:] != shape[1:] or len(own) > shape[0]:
                 raise ConfigError(
-                    f"{files[pick]} has shape {list(own.shape)}, but {files[0].name} has "
-                    f"{list(shape)}; choose [channels, height, width] in data.image_shape"
+                    f"{_called(files, pick)} has shape {list(own.shape)}, but {_called(files, 0)} "
+                    f"has {list(shape)}; choose [channels, height, width] in data.image_shape, "
+                    "or with --image-shape"
                 )
             image[:] = own[::-1] if reading.bgr else own
         return images
@@ -51,9 +92,15 @@ def image_rows(source: str, files: list[Path], y: Any, reading: Reading) -> Rows
     return replace(rows, image_shape=shape, bgr=reading.bgr or None)
 
 
-def _read(path: Path, shape: Shape | None) -> NDArray[np.float32]:
+def _called(files: "Sequence[Path | Image]", index: int) -> str:
+    return str(files[index]) if isinstance(files[index], Path) else f"picture {index}"
+
+
+def _read(path: "Path | Image", shape: Shape | None) -> NDArray[np.float32]:
     from PIL import Image, ImageOps
 
+    if not isinstance(path, Path):
+        return pixels(ImageOps.exif_transpose(path), shape)
     try:
         with Image.open(path) as image:
             return pixels(ImageOps.exif_transpose(image), shape)

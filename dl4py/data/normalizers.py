@@ -7,12 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dl4py.config.preprocessing import ImageScaler, MinMax, Normalizer, Standardize
+from dl4py.config.preprocessing import MinMax, Normalizer, Standardize
 from dl4py.data.rows import VALUES_PER_SLAB
 from dl4py.data.rows import slabs as slabs
 from dl4py.data.settings import Normalize, ToRange
-
-_FAR_ABOVE_ONE = 2
 
 
 def fit_normalizer(
@@ -46,15 +44,6 @@ def repeated(normalizer: Normalizer, count: int) -> Normalizer:
     spread = np.tile if normalizer.channels_last else np.repeat
     flat = {name: tuple(spread(each, count).tolist()) for name, each in statistics.items()}
     return normalizer.but(channels_last=False, **flat)
-
-
-def white_for(normalizer: Normalizer | None) -> float:
-    """The value of a white pixel in the images that it was fitted on."""
-    if isinstance(normalizer, ImageScaler):
-        return normalizer.max_pixel
-    if isinstance(normalizer, Standardize):
-        return 255 if max(normalizer.mean) > _FAR_ABOVE_ONE else 1
-    return 255 if isinstance(normalizer, MinMax) and max(normalizer.max) > _FAR_ABOVE_ONE else 1
 
 
 def _moments(parts: Iterator[Tensor]) -> tuple[Tensor, Tensor]:

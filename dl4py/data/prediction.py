@@ -31,8 +31,8 @@ _PLAIN_READING = Reading.model_construct()
 Answer = Tensor | list[Tensor]
 
 
-def predict(net: Network, rows: Any, *, mask: Any = None) -> Any:
-    """The outputs for an array, a pandas table, a Dataset, a DataLoader or a path, on the CPU.
+def predict(net: Network, rows: Any, *, mask: Any = None, **reading: Any) -> Any:
+    """The outputs for an array, a pandas table, pictures, a Dataset, a DataLoader or a path.
 
     Columns are matched by name where both sides have names. Targets come in their own units;
     `net.preprocessing.class_names` names a classifier's columns.
@@ -40,13 +40,17 @@ def predict(net: Network, rows: Any, *, mask: Any = None) -> Any:
     A graph takes a tuple or a dict of inputs, and gives a tuple if it has several outputs.
     Sequences may be a list of [steps, features], or padded, with a `mask` of [rows, steps]. An
     answer for each of their steps then comes as a list of [steps, outputs].
+
+    `reading` takes the keys of a run file's `data` block that say how to read, such as `white`,
+    `bgr` and `image_shape`. The result is on the CPU.
     """
     if isinstance(rows, Rows):
         parts: Iterable[Rows] = [rows]
-    elif _is_bare_array(net, rows) and mask is None:
+    elif _is_bare_array(net, rows) and mask is None and not reading:
         parts = [from_arrays("The input", rows)]
     else:
-        reader = NetworkReader.of(net, _PLAIN_READING, is_training=False)
+        how = Mistakes("dl4py.predict").require(Reading, reading) if reading else _PLAIN_READING
+        reader = NetworkReader.of(net, how, is_training=False)
         parts = as_stream(rows, "The input", None, reader) or [reader.inputs(rows, mask)]
     pieces = [
         answers(net, batch, outputs_for(net, batch), has_lists(part))

@@ -11,8 +11,9 @@ from dl4py.config.preprocessing import Column, Preprocessing
 from dl4py.data.encoding import Encoder, describe_categories
 from dl4py.data.labels import class_indices
 from dl4py.data.layouts import laid_out
-from dl4py.data.normalizers import transform, white_for
+from dl4py.data.normalizers import transform
 from dl4py.data.padding import Prepared, Values, output_places
+from dl4py.data.pixel_range import in_models_range
 from dl4py.data.places import Places
 from dl4py.data.ports import Inlet, Outlet, ports_of
 from dl4py.data.rows import Rows, finite
@@ -98,9 +99,7 @@ def _features(inlet: Inlet, rows: Rows, saved: Preprocessing, dtype: torch.dtype
         x = _encoded(inlet, rows, saved, dtype)
     else:
         x = checked_features(inlet, _as_in_training(inlet, rows, saved))
-        if rows.image_shape and (white := white_for(saved.features)) != 1:
-            x = x * white  # They have arrived scaled to 0..1.
-        x = transform(saved.features, x, dtype)
+        x = transform(saved.features, in_models_range(x, rows, saved), dtype)
     if inlet.vocabulary:
         _check_indices(inlet, rows, x)
     return x

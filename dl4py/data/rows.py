@@ -57,6 +57,8 @@ class Rows:
     """What left these rows for training."""
     bgr: bool | None = None
     """Whether pictures were read as blue, green, red."""
+    white: float | None = None
+    """What their white is to become, where that was stated."""
     sequence: str | None = None
     """The column that told a table's sequences apart."""
     places: Places | None = None

@@ -12,6 +12,7 @@ from dl4py.data.encoding import fit_columns, leave_categories_unscaled
 from dl4py.data.labels import classifies, find_classes
 from dl4py.data.matching import some
 from dl4py.data.normalizers import fit_normalizer, repeated
+from dl4py.data.pixel_range import white_for
 from dl4py.data.ports import Inlet, Outlet, ports_of
 from dl4py.data.preparation import UNPROCESSED, checked_targets, unscaled_inputs
 from dl4py.data.rows import Rows
@@ -68,7 +69,8 @@ def _of_input(
     first = next(rows())
     wanted = None if inlet.vocabulary else wanted
     if saved is None:
-        saved = UNPROCESSED.but(columns=fit_columns(first.steps(), inlet.vocabulary))
+        columns = fit_columns(first.steps(), inlet.vocabulary)
+        saved = UNPROCESSED.but(columns=columns, white=first.image_shape and (first.white or 1.0))
         saved = saved.but(features=_feature_scaling(inlet, rows, wanted, saved))
     elif wanted and wanted.type != (kept := saved.features.type if saved.features else "none"):
         notice(f"The model keeps the scaling it was trained with ({kept}), not {wanted.type}.")
@@ -77,6 +79,7 @@ def _of_input(
         image_shape=saved.image_shape or first.image_shape or _image_shape(inlet, first),
         sequence=saved.sequence or first.sequence,
         bgr=saved.bgr or first.bgr,
+        white=white_for(first, saved) if first.image_shape else saved.white,
     )
 
 
@@ -84,6 +87,8 @@ def _feature_scaling(
     inlet: Inlet, rows: Pass, wanted: Normalize | None, saved: Preprocessing
 ) -> Normalizer | None:
     inputs = (x for part in rows() for x in unscaled_inputs(inlet, part, saved.columns))
+    if saved.white not in (None, 1):
+        inputs = (x * saved.white for x in inputs)
     if (image := inlet.image) and inlet.rank == 1:
         images = (x.unflatten(1, tuple(image)) for x in inputs)
         by_channel = fit_normalizer(wanted, images, image.channels_last)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from dl4py.data.folders import files_in
+from dl4py.data.folders import NUMBER, by_number, files_in
 from dl4py.data.places import Places
 from dl4py.data.ports import Outlet
 from dl4py.data.rows import Rows
@@ -24,7 +24,6 @@ from dl4py.errors import ConfigError, each_notice_once
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".csv.gz", ".tsv.gz")
 _FILES_COMPARED = 5
-_NUMBER = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Files:
     def at(cls, source: Path) -> Self:
         """In the order of the numbers in their names."""
         paths = files_in(source, _SUFFIXES, "table") if source.is_dir() else _matching(source)
-        return cls(source, sorted(paths, key=_by_number))
+        return cls(source, paths)
 
     @property
     def folder(self) -> Path:
@@ -94,15 +93,11 @@ def _matching(pattern: Path) -> list[Path]:
     paths = [path for path in found if name.fullmatch(path.name) and path.is_file()]
     if not paths:
         raise ConfigError(f"No file matches {pattern}; %d stands for a number, and * for any text")
-    return paths
-
-
-def _by_number(path: Path) -> tuple[str, ...]:
-    return tuple(_NUMBER.sub(lambda digits: digits[0].zfill(20), part) for part in path.parts)
+    return sorted(paths, key=by_number)
 
 
 def _last_number(name: str) -> str:
-    return "".join(_NUMBER.findall(name)[-1:]).lstrip("0")
+    return "".join(NUMBER.findall(name)[-1:]).lstrip("0")
 
 
 def _keyed(files: Files, key: Callable[[str], str]) -> dict[str, Path] | None:

@@ -8,7 +8,17 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, field_validator, model_validator
 
-from dl4py.config.spec import Count, Fraction, Integer, Kind, Number, Spec, invalid, one_of
+from dl4py.config.spec import (
+    Count,
+    Fraction,
+    Integer,
+    Kind,
+    Number,
+    Positive,
+    Spec,
+    invalid,
+    one_of,
+)
 
 DEFAULT_BATCH_SIZE = 100
 DEFAULT_TEST_FRACTION = 0.2
@@ -115,6 +125,8 @@ class Reading(Spec):
     header: bool | None = None
     image_shape: tuple[Count, ...] | None = None
     bgr: bool = False
+    white: Positive | None = None
+    """What a picture's white becomes, before any scaling."""
     in_memory: bool | None = None
 
     @property

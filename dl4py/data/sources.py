@@ -16,7 +16,7 @@ from dl4py.config.shapes import IMAGE
 from dl4py.data.arrays import array_rows, array_splits, holds_arrays, read_array_file
 from dl4py.data.datasets import TORCHVISION, dataset_splits, torchvision_splits, unzipped
 from dl4py.data.folders import are_files, classes_by_folder, folder_splits, subfolders
-from dl4py.data.images import SUFFIXES, image_rows, image_splits
+from dl4py.data.images import as_pictures, image_rows, image_splits, mention_pairing
 from dl4py.data.known import KNOWN, known_data_set
 from dl4py.data.ports import Inlet, Outlet, ports_of
 from dl4py.data.rows import NO_MASKS, Masks, Rows, Splits, from_arrays, with_labels
@@ -62,7 +62,7 @@ class Reader(TableReader):
         """A model that names no columns takes `width` numbers, in order."""
         names = (saved and saved.feature_names) or (None,) * width
         columns = (saved and saved.columns) or _numeric_columns(names)
-        if saved and saved.image_shape:
+        if saved and saved.image_shape and not reading.image_shape:
             reading = reading.but(image_shape=saved.image_shape)
         if saved and saved.bgr:
             reading = reading.but(bgr=True)
@@ -108,9 +108,22 @@ class Reader(TableReader):
             train = self.labelled(train, labels)
         if self.reading.sequence is not None and self.inlet.is_sequence and not train.columns:
             raise ConfigError(f"{train.source} is no table, so name no column as its sequence")
-        if self.reading.bgr and self.inlet.image and not train.bgr:
-            notice(f"{train.source} is no picture file, so it should be blue, green, red already.")
-        return Splits(self.unmasked(train, masks), *others)
+        if self.inlet.image or not self.inlet.is_one_of_several:
+            self._check_picture_settings(train)
+        splits = (self.unmasked(train, masks), *others)
+        return Splits._make(rows and replace(rows, white=self.reading.white) for rows in splits)
+
+    def _check_picture_settings(self, rows: Rows) -> None:
+        reading, image = self.reading, self.inlet.image
+        if reading.white and not rows.image_shape:
+            raise ConfigError(f"{rows.source} goes in as it is; `white` is for pictures only")
+        if reading.bgr and image and not rows.bgr:
+            notice(f"{rows.source} is no picture file, so it should be blue, green, red already.")
+        if image and rows.image_shape and not (reading.image_shape or self.outlet.layer):
+            notice(
+                "The model takes pictures of any size, so they keep theirs. If it was trained "
+                "on one size, pass that as --image-shape C,H,W (or set data.image_shape)."
+            )
 
     def unmasked(self, rows: Rows, masks: Masks = NO_MASKS) -> Rows:
         """With only the steps, and the labels of steps or pixels, that count."""
@@ -123,6 +136,7 @@ class Reader(TableReader):
         rows = replace(rows, y=None, label_places=None)
         is_path, label = isinstance(labels, str | os.PathLike), self.reading.label
         header = Reading.model_construct(label=label)
+        mention_pairing(rows, str(labels) if is_path else "the labels")
         if (is_path or label) and (table := TableReader(header).table(labels, "The labels")):
             named = self.label_names if all(map(table.named, self.label_names)) else ()
             y, names = labels_of(table, label or named, self.outlet.width)
@@ -160,6 +174,8 @@ class Reader(TableReader):
             load, name = self._loader(os.fspath(source)), os.fspath(source)
         elif isinstance(source, Dataset):
             load = partial(self._dataset, source, name)
+        elif pictures := as_pictures(source):
+            load = partial(self._listed_pictures, pictures, name)
         elif self.inlet.is_sequence and (items := as_list(source)):
             load = partial(self._listed, items, name)
         elif isinstance(source, np.memmap) or reading.picks_columns:
@@ -175,6 +191,9 @@ class Reader(TableReader):
 
     def _listed(self, items: list[Any], name: str) -> Splits:
         return Splits(listed_rows(name, items, self.inlet))
+
+    def _listed_pictures(self, pictures: list[Any], name: str) -> Splits:
+        return Splits(image_rows(name, pictures, None, self.reading))
 
     def _dataset(self, dataset: Any, name: str) -> Splits:
         if self.inlet.is_sequence and not isinstance(dataset, TensorDataset):
@@ -204,8 +223,8 @@ class Reader(TableReader):
             return load
         if path.is_dir():
             return partial(image_splits, path, self.reading, not self.takes_whole_folders)
-        if path.suffix.lower() in SUFFIXES:
-            return lambda: Splits(image_rows(source, [existing_file(path)], None, self.reading))
+        if pictures := as_pictures(path):
+            return partial(self._listed_pictures, pictures, source)
         if path.as_posix().startswith(TORCHVISION):
             return partial(torchvision_splits, path.as_posix(), self.reading)
         if are_files(path):

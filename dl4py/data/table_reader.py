@@ -1,5 +1,6 @@
 """Finding a source's table, and taking from it one input's rows and one output's labels."""
 
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,14 +13,14 @@ from numpy.typing import NDArray
 from dl4py.config.preprocessing import Column
 from dl4py.data.arrays import holds_arrays
 from dl4py.data.folders import are_files
-from dl4py.data.images import SUFFIXES
+from dl4py.data.images import SUFFIXES, image_rows, is_picture_name, pictures_named
 from dl4py.data.known import known_data_set
 from dl4py.data.ports import Inlet, Outlet
-from dl4py.data.rows import Rows
+from dl4py.data.rows import Rows, with_labels
 from dl4py.data.sequences import grouped
 from dl4py.data.settings import Reading
 from dl4py.data.tables.frame import FrameTable, is_frame, read_parquet
-from dl4py.data.tables.roles import read_rows
+from dl4py.data.tables.roles import labels_of, read_rows
 from dl4py.data.tables.stacked import StackedTable
 from dl4py.data.tables.table import Table
 from dl4py.data.tables.text import TextTable
@@ -79,13 +80,52 @@ class TableReader:
         key = self._sequence_key(table)
         kept = kept if key is None else [key, *kept]
         table.will_read.update(kept)
-        rows = read_rows(table, self._reading(table, kept), self.columns, self.outlet.width)
+        reading = self._reading(table, kept)
+        rows = self._pictures(table, reading) if self.inlet.image else None
+        rows = rows or read_rows(table, reading, self.columns, self.outlet.width)
         rows = replace(rows, kept={table.name_of(i): table.written(i) for i in kept} or None)
         groups = self._groups(table, rows, key)
         if groups is None:
             return rows
         rows = grouped(rows, groups, self.inlet, self.outlet)
         return replace(rows, sequence=table.names[key] if table.names and key is not None else None)
+
+    def _pictures(self, table: Table, reading: Reading) -> Rows | None:
+        """Those that a column names, unless the table holds the pixels themselves."""
+        is_one_column = len(reading.columns or self.columns or ()) == 1
+        if table.width >= math.prod(self.inlet.image or ()) > 0 and not is_one_column:
+            return None
+        position = self._picture_column(table, reading)
+        if position is None:
+            return None
+        rows = image_rows(table.source, pictures_named(table, position), None, reading)
+        if reading.label:
+            y, names = labels_of(table, reading.label, self.outlet.width)
+            rows = replace(with_labels(rows, y), label_names=names)
+        return replace(rows, feature_names=(table.names[position],) if table.names else None)
+
+    def _picture_column(self, table: Table, reading: Reading) -> int | None:
+        trained = [each.name for each in self.columns or () if each.name and table.named(each.name)]
+        left_out = {*map(table.position, (*reading.ignore, *reading.label))}
+        chosen = [*map(table.position, reading.columns or trained)]
+        found = [
+            position
+            for position in chosen or sorted({*range(table.width)} - left_out)
+            if table.is_textual(position)
+            and is_picture_name(table.cells(position).distinct[0].strip())
+        ]
+        if len(found) > 1 or (found and len(chosen) > 1):
+            raise ConfigError(
+                f"{table.source}: {self.inlet.called} takes one picture for each row; "
+                f"name just {table.column(found[0])}, or another, in its `columns`"
+            )
+        if not found and table.width < math.prod(self.inlet.image or ()):
+            option = f", as in --input {self.inlet.name}=PATH" * self.inlet.is_one_of_several
+            raise ConfigError(
+                f"{table.source} has neither pixels nor paths of pictures, which "
+                f"{self.inlet.called} takes; give it pictures or an array{option}"
+            )
+        return next(iter(found), None)
 
     def _reading(self, table: Table, kept: list[int]) -> Reading:
         reading = self.reading.but(ignore=(*self.reading.ignore, *kept))

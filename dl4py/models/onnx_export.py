@@ -163,6 +163,7 @@ def _metadata(net: Network, saved: Preprocessing, ports: Sequence[Port]) -> dict
         facts[f"{prefix}feature_names"] = block.input_names
         facts[f"{prefix}columns"] = as_written(block.columns, defaults=False)
         facts[f"{prefix}bgr"] = block.bgr
+        facts[f"{prefix}white"] = block.white
     for position, name in enumerate(output_names(net.config)):
         block, prefix = saved.of_output(position), f"{name}." * bool(saved.outputs)
         facts[f"{prefix}class_names"] = block.class_names

@@ -178,6 +178,7 @@ class DataModule(Feeder):
         columns: The input columns, if they are not all that remain.
         sequence: The column that says which sequence each row of a table is a step of.
         bgr: Whether pictures go in as blue, green, red, as DL4J's image loader has them.
+        white: What a picture's white becomes before any scaling; the model's own, or else 1.
         inputs: For each of a graph's inputs, its columns, or a block with keys of its own.
         outputs: For each of a graph's outputs, its label column, or a block.
     """
@@ -206,6 +207,7 @@ class DataModule(Feeder):
         columns: Any = None,
         sequence: Any = None,
         bgr: bool = False,
+        white: float | None = None,
         inputs: Any = None,
         outputs: Any = None,
     ) -> None:

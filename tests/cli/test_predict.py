@@ -185,3 +185,13 @@ def test_a_dl4j_model_predicts_as_in_dl4j(cli, customers):
     cli(f"predict {shared(CHURN)} raw.csv out.csv --columns columns.yaml --classes stays,leaves")
     out = pd.read_csv("out.csv")[["p(stays)", "p(leaves)"]]
     np.testing.assert_allclose(out, result.output, atol=1e-6, rtol=0)
+
+
+def test_a_run_folder_is_its_model_and_several_files_need_their_folder(cli, refusal):
+    Path("run").mkdir()
+    net = dl4py.translate({"layers": [{"type": "Output", "nIn": 2, "nOut": 2}]})
+    dl4py.save(net, "run/model.ckpt")
+    Path("a.csv").write_text("1,2\n3,5\n")
+    assert cli("predict run a.csv -") == cli("predict run/model.ckpt a.csv -")
+    assert "give their folder" in refusal("predict run a.csv b.csv out.csv")
+    assert "unrecognized arguments: --kep" in refusal("predict run a.csv - --kep id")
