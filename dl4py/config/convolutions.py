@@ -60,11 +60,13 @@ class Convolution(Windowed, WeightedLayer):
         scheme, here = self.weight_init.type, mistakes.at("weightInit")
         if scheme == "NGUYEN_WIDROW":
             here.add("NGUYEN_WIDROW is for Dense layers; choose XAVIER or RELU")
-        elif scheme == "IDENTITY" and self.n_in:
-            for shape in (each.shape for each in self.filters()):
-                if shape[0] != shape[1] or not all(size % 2 for size in shape[2:]):
-                    here.add("IDENTITY needs an odd kernel and nIn equal to nOut; choose XAVIER")
-                    break
+        elif scheme == "IDENTITY" and self.n_in and not all(map(_can_be_identity, self.filters())):
+            here.add("IDENTITY needs an odd kernel and nIn equal to nOut; choose XAVIER")
+
+
+def _can_be_identity(filters: Filters) -> bool:
+    outputs, inputs, *kernel = filters.shape
+    return outputs == inputs and all(size % 2 for size in kernel)
 
 
 class Convolution1D(OnSequences, Convolution, names="Convolution1D"):

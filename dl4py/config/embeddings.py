@@ -6,8 +6,7 @@ from typing import Any, ClassVar, Self
 from dl4py.config.activations import IDENTITY
 from dl4py.config.layers import Piece, WeightedLayer
 from dl4py.config.mistakes import Mistakes
-from dl4py.config.recurrent import ignoring
-from dl4py.config.shapes import ANY, SequenceFormat, Shape, is_channels_last
+from dl4py.config.shapes import ANY, SequenceFormat, Shape
 
 
 class Lookup(WeightedLayer):
@@ -26,7 +25,7 @@ class Lookup(WeightedLayer):
     def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
         if self.weight_init.type == "NGUYEN_WIDROW":
             mistakes.at("weightInit").add("NGUYEN_WIDROW does not suit an embedding; use XAVIER")
-        return ignoring(self, ("drop_out", "weight_noise"), dl4j, mistakes)
+        return self.ignoring(("drop_out", "weight_noise"), dl4j, mistakes)
 
     def pieces(self) -> tuple[Piece, ...]:
         return super().pieces() if self.has_bias else super().pieces()[:1]
@@ -75,4 +74,4 @@ class EmbeddingSequence(Lookup, names="EmbeddingSequence"):
         return Shape.of(1, ANY)
 
     def output_shape(self, shape: Shape | None) -> Shape | None:
-        return Shape.of(self.n_out, ANY, channels_last=is_channels_last(self.data_format))
+        return Shape.sequence(self.n_out, self.data_format)

@@ -8,12 +8,11 @@ from dl4py.config.inheritance import inherit
 from dl4py.config.layers import DropoutLayer, Layer, WeightedLayer
 from dl4py.config.mistakes import Mistakes
 from dl4py.config.network import NetworkConfig, NetworkSettings
+from dl4py.config.normalization import BatchNormalization
 from dl4py.config.settings import LayerSettings
-from dl4py.config.spec import as_written, invalid
+from dl4py.config.spec import Block, as_written, invalid
 from dl4py.config.updaters import RatedUpdater
 from dl4py.config.written import WrittenNetwork
-
-Block = dict[str, Any]
 
 _FIXED = (
     *("dl4j", "data_type", "inputs", "outputs", "topological_order", "layers", "unroll"),
@@ -42,7 +41,7 @@ class FineTune(WrittenNetwork):
         names = ["convolution_mode"]
         if isinstance(layer, WeightedLayer | DropoutLayer):
             names += LayerSettings.model_fields
-        unused: Block = getattr(layer, "unused_settings", dict)()
+        unused = layer.unused_settings() if isinstance(layer, BatchNormalization) else {}
         own = layer.spellings()
         changes = self._stated(
             name for name in names if own.get(name) == self.spellings()[name] and name not in unused

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator
+from pydantic import BeforeValidator, Field
 
 from dl4py.config.activations import IDENTITY, SIGMOID, SOFTMAX, Activation
 from dl4py.config.losses import MCXENT, Loss
@@ -12,7 +12,7 @@ from dl4py.config.preprocessors import Preprocessor
 from dl4py.config.regularizers import Noise
 from dl4py.config.settings import LayerSettings
 from dl4py.config.shapes import ANY, VECTOR, Shape
-from dl4py.config.spec import Count, Kind, Natural, Number, Spec, fold, shown
+from dl4py.config.spec import Count, Kind, Natural, Number, Spec, flag_or, fold
 
 Names = Annotated[
     tuple[str, ...],
@@ -46,14 +46,6 @@ class Piece(NamedTuple):
     pretraining_only: bool = False
 
 
-def _frozen(written: Any) -> bool | str:
-    if isinstance(written, bool):
-        return written
-    if fold(written) == "withbackprop":
-        return "WITH_BACKPROP"
-    raise ValueError(f"should be true, false or WITH_BACKPROP, not {shown(written)}")
-
-
 class Layer(Kind):
     suffix: ClassVar[str] = "Layer"
     aliases: ClassVar[Mapping[str, str]] = {
@@ -68,7 +60,7 @@ class Layer(Kind):
     inputs: Names | None = None
     """In a graph, what feeds this layer; by default, the entry above it."""
     input_pre_processor: Preprocessor | None = None
-    frozen: Annotated[bool | str, PlainValidator(_frozen)] = False
+    frozen: Annotated[bool | str, flag_or("WITH_BACKPROP")] = False
     """As DL4J's FrozenLayer, which also stops the gradient, or FrozenLayerWithBackprop."""
 
     @classmethod
@@ -103,6 +95,14 @@ class Layer(Kind):
     def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
         """This layer, once it has inherited, with the rules particular to its type applied."""
         return self
+
+    def ignoring(self, names: Sequence[str], dl4j: str, mistakes: Mistakes) -> Self:
+        """This layer without the settings that DL4J accepts for it and never reads."""
+        fields = type(self).model_fields
+        for name in names:
+            if getattr(self, name):
+                mistakes.note(f"{self.type} ignores {fields[name].alias}, as in DL4J {dl4j}.")
+        return self.but(**{name: fields[name].default for name in names})
 
     @property
     def input_shape(self) -> Shape | None:

@@ -95,7 +95,7 @@ class _OfSequences(Preprocessor):
     rnn_data_format: SequenceFormat = "NCW"
 
     def sequence(self, features: int) -> Shape:
-        return Shape.of(features, ANY, channels_last=is_channels_last(self.rnn_data_format))
+        return Shape.sequence(features, self.rnn_data_format)
 
 
 class RnnToFeedForward(_OfSequences, names="RnnToFeedForward"):
@@ -157,7 +157,8 @@ def bridge(shape: Shape, wanted: Shape) -> Preprocessor | None:
     name = _BRIDGES.get((len(shape), len(wanted)))
     if name is None or (len(wanted) == IMAGE and shape.image is None):
         return None
-    image, sequence = shape.image or shape, shape if len(shape) == SEQUENCE else wanted
+    image = shape.image or shape
+    sequence = shape if len(shape) == SEQUENCE else wanted
     sizes = zip(("inputWidth", "inputHeight", "inputDepth"), reversed(image.extent), strict=False)
     known: dict[str, Any] = {
         **dict(sizes),

@@ -1,39 +1,20 @@
 """Recurrent layers. DL4J's Bidirectional and LastTimeStep wrappers are settings of theirs."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import PlainValidator, field_validator
+from pydantic import field_validator
 
 from dl4py.config.activations import SIGMOID, Activation
 from dl4py.config.initializers import WeightInit
 from dl4py.config.layers import Layer, Piece, WeightedLayer
 from dl4py.config.mistakes import Mistakes
 from dl4py.config.regularizers import Constraints
-from dl4py.config.shapes import ANY, SEQUENCE, SequenceFormat, Shape, is_channels_last
-from dl4py.config.spec import Number, fold, invalid, one_of, shown
-
-_L = TypeVar("_L", bound=Layer)
+from dl4py.config.shapes import ANY, SEQUENCE, SequenceFormat, Shape
+from dl4py.config.spec import Number, flag_or, invalid, one_of
 
 # Bidirectional around LastTimeStep, where `true` is LastTimeStep around Bidirectional.
 EACH_DIRECTION = "EACH_DIRECTION"
-
-
-def _last_time_step(written: Any) -> bool | str:
-    if isinstance(written, bool):
-        return written
-    if fold(written) == fold(EACH_DIRECTION):
-        return EACH_DIRECTION
-    raise ValueError(f"should be true, false or {EACH_DIRECTION}, not {shown(written)}")
-
-
-def ignoring(layer: _L, names: Sequence[str], dl4j: str, mistakes: Mistakes) -> _L:
-    """`layer` without the settings that DL4J accepts for it and never reads."""
-    fields = type(layer).model_fields
-    for name in names:
-        if getattr(layer, name):
-            mistakes.note(f"{layer.type} ignores {fields[name].alias}, as in DL4J {dl4j}.")
-    return layer.but(**{name: fields[name].default for name in names})
 
 
 class OverSequences(Layer):
@@ -43,7 +24,7 @@ class OverSequences(Layer):
     """By default, that of its input."""
 
     def sequence(self, features: int) -> Shape:
-        return Shape.of(features, ANY, channels_last=is_channels_last(self.data_format))
+        return Shape.sequence(features, self.data_format)
 
     @property
     def input_shape(self) -> Shape | None:
@@ -73,7 +54,7 @@ class Recurrent(OverSequences, WeightedLayer):
     constrain_recurrent: Constraints = ()
     bidirectional: Annotated[str, one_of("CONCAT", "ADD", "MUL", "AVERAGE")] | None = None
     """How a second layer, which reads backwards, joins this one. `true` is CONCAT."""
-    last_time_step: Annotated[bool | str, PlainValidator(_last_time_step)] = False
+    last_time_step: Annotated[bool | str, flag_or(EACH_DIRECTION)] = False
     """Give only the last unmasked step. With EACH_DIRECTION, the backward layer gives its own."""
 
     @field_validator("bidirectional", mode="before")
@@ -154,7 +135,7 @@ class LSTM(Recurrent, names="LSTM"):
 
     def settled(self, dl4j: str, mistakes: Mistakes) -> Self:
         ignored = ("bias_init", "drop_out") if dl4j == "0.9" else ("bias_init",)
-        return ignoring(super().settled(dl4j, mistakes), ignored, dl4j, mistakes)
+        return super().settled(dl4j, mistakes).ignoring(ignored, dl4j, mistakes)
 
     def pieces_of_direction(self) -> tuple[Piece, ...]:
         return self._matrices(4 * self.n_out, 4 * self.n_out + self.peepholes)
@@ -179,7 +160,7 @@ class GravesBidirectionalLSTM(GravesLSTM, names="GravesBidirectionalLSTM"):
         if self.bidirectional:
             mistakes.at("bidirectional").add("is for a layer of one direction; use GravesLSTM")
         ignored = ("drop_out", "weight_noise", "weight_init_recurrent") if dl4j == "1.0" else ()
-        return ignoring(super().settled(dl4j, mistakes), ignored, dl4j, mistakes)
+        return super().settled(dl4j, mistakes).ignoring(ignored, dl4j, mistakes)
 
 
 class Wrapper(Layer, names="Bidirectional LastTimeStep"):

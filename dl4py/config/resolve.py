@@ -83,8 +83,9 @@ def _resolve_layers(network: WrittenNetwork, mistakes: Mistakes) -> NetworkConfi
     connected = None if mistakes.found else connect(network, list(filter(None, entries)), mistakes)
     if connected is None:
         return None
-    layers = size_layers(network, *connected)
-    outputs = tuple(connected[0][index].layer.name for index in connected[1].outputs)
+    nodes, wiring = connected
+    layers = size_layers(network, nodes, wiring)
+    outputs = tuple(nodes[index].layer.name for index in wiring.outputs)
     return None if mistakes.found else _assembled(network.but(outputs=outputs), layers)
 
 
@@ -100,11 +101,11 @@ def entry_for(written: Any, network: WrittenNetwork, here: Mistakes) -> Entry | 
 def _assembled(network: WrittenNetwork, layers: list[Layer]) -> NetworkConfig:
     """Without the settings that follow from others, so that equal networks are equal configs."""
     settings = {name: getattr(network, name) for name in NetworkSettings.model_fields}
-    stated = NetworkConfig.model_construct(**settings, layers=tuple(layers))
-    config = stated = stated.but(set_input_types=network.input_types, **_truncation(network))
-    if (bare := config.but(set_input_types=None)).input_shapes == stated.input_shapes:
+    config = NetworkConfig.model_construct(**settings, layers=tuple(layers))
+    config = config.but(set_input_types=network.input_types, **_truncation(network))
+    if (bare := config.but(set_input_types=None)).input_shapes == config.input_shapes:
         config = bare
-    if (bare := config.but(topological_order=None)).wiring == stated.wiring:
+    if (bare := config.but(topological_order=None)).wiring == config.wiring:
         config = bare
     return config
 

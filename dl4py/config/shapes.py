@@ -43,6 +43,11 @@ class Shape(tuple[int, ...]):
         shape.channels_last = channels_last and bool(extent)
         return shape
 
+    @classmethod
+    def sequence(cls, features: int, data_format: str | None) -> Self:
+        """Of any length."""
+        return cls.of(features, ANY, channels_last=is_channels_last(data_format))
+
     @property
     def features(self) -> int:
         return self[-1 if self.channels_last else 0]
@@ -80,7 +85,7 @@ class InputType(Kind):
         raise NotImplementedError
 
 
-class FeedForward(InputType, names="feedForward"):
+class Vectors(InputType, names="feedForward"):
     size: Count
 
     @property
@@ -88,7 +93,7 @@ class FeedForward(InputType, names="feedForward"):
         return Shape.of(self.size)
 
 
-class Recurrent(InputType, names="recurrent"):
+class Sequences(InputType, names="recurrent"):
     size: Count
     time_series_length: Count | None = None
     """Accepted as in DL4J, where sequences of any length pass all the same."""
@@ -96,10 +101,10 @@ class Recurrent(InputType, names="recurrent"):
 
     @property
     def shape(self) -> Shape:
-        return Shape.of(self.size, ANY, channels_last=is_channels_last(self.format))
+        return Shape.sequence(self.size, self.format)
 
 
-class Convolutional(InputType, names="convolutional"):
+class Images(InputType, names="convolutional"):
     height: Count
     width: Count
     channels: Count
@@ -111,7 +116,7 @@ class Convolutional(InputType, names="convolutional"):
         return Shape.of(self.channels, self.height, self.width, channels_last=channels_last)
 
 
-class FlatImage(InputType, names="convolutionalFlat"):
+class FlatImages(InputType, names="convolutionalFlat"):
     height: Count
     width: Count
     channels: Count
@@ -124,7 +129,7 @@ class FlatImage(InputType, names="convolutionalFlat"):
         return flat
 
 
-class Convolutional3D(InputType, names="convolutional3D"):
+class Volumes(InputType, names="convolutional3D"):
     depth: Count
     height: Count
     width: Count

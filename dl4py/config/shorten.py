@@ -14,11 +14,9 @@ from dl4py.config.network import NetworkConfig
 from dl4py.config.resolve import entry_for, resolve_quietly, to_dict
 from dl4py.config.settings import LayerSettings
 from dl4py.config.sizing import Surroundings, size_layer
-from dl4py.config.spec import as_written
+from dl4py.config.spec import Block, as_written
 from dl4py.config.wiring import merge_name
 from dl4py.config.written import WrittenNetwork
-
-Block = dict[str, Any]
 
 _WIRING_KEYS = ("name", "inputs")
 _FIRST_KEYS = ("dl4j", "seed", "type", *_WIRING_KEYS, "nIn", "nOut", "activation", "lossFunction")

@@ -7,7 +7,7 @@ from dl4py.config import checks
 from dl4py.config.connecting import Entry
 from dl4py.config.initializers import NguyenWidrow
 from dl4py.config.input_shapes import demands_on_inputs
-from dl4py.config.layers import Dense, Layer, Vertex, WeightedLayer
+from dl4py.config.layers import Dense, Layer, SizedLayer, Vertex, WeightedLayer
 from dl4py.config.mistakes import Mistakes
 from dl4py.config.preprocessors import Preprocessor, bridge
 from dl4py.config.recurrent import Recurrent
@@ -46,7 +46,8 @@ def size_layers(
         if isinstance(layer, Vertex) and layer.named_input:
             entry = entry._replace(layer=layer.beside(by_name.get(layer.named_input), entry.here))
         # A layer that states its sizes gets nothing from what other layers imply, as in DL4J.
-        borrows = isinstance(layer, Vertex) or getattr(layer, "n_in", 0) is None
+        lacks_n_in = isinstance(layer, SizedLayer) and layer.n_in is None
+        borrows = lacks_n_in or isinstance(layer, Vertex)
         incoming = [shapes.get(each, implied.get(each) if borrows else None) for each in sources]
         below = layers.get(sources[0] - wiring.input_count)
         around = Surroundings(incoming, below, entry.is_sound and sound.issuperset(sources))

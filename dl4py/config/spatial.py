@@ -94,14 +94,15 @@ class Spatial(Laid):
 
     def fed(self, shape: Shape | None) -> Self:
         layer = super().fed(shape)
-        if getattr(self, "data_format", "fixed"):
-            return layer
-        fits = shape and len(shape.extent) == self.axes
-        return layer.but(data_format=(shape if shape and fits else self.input_shape).data_format)
+        is_open = getattr(self, "data_format", "channels first") is None
+        return layer.but(data_format=self._of_own_rank(shape).data_format) if is_open else layer
+
+    def _of_own_rank(self, shape: Shape | None) -> Shape:
+        """`shape`, unless it is unknown or a mistake."""
+        return shape if shape and len(shape.extent) == self.axes else self.input_shape
 
     def output_shape(self, shape: Shape | None) -> Shape | None:
-        if not shape or len(shape.extent) != self.axes:
-            shape = self.input_shape
+        shape = self._of_own_rank(shape)
         sizes = [size and self.resized(axis, size) for axis, size in enumerate(shape.extent)]
         return shape.but(getattr(self, "n_out", None), [max(size, ANY) for size in sizes])
 

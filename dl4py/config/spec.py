@@ -7,12 +7,22 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
 from dl4py.errors import nearest, suggest
 
 Place = tuple[str | int, ...]
+# Settings as plain data, under their keys.
+Block = dict[str, Any]
 
 
 def _not_a_flag(value: Any) -> Any:
@@ -46,6 +56,19 @@ def one_of(*choices: str) -> BeforeValidator:
         return by_folded[fold(value)]
 
     return BeforeValidator(choose)
+
+
+def flag_or(word: str) -> PlainValidator:
+    """Accept true, false, or one word in any letter case."""
+
+    def choose(value: Any) -> bool | str:
+        if isinstance(value, bool):
+            return value
+        if fold(value) == fold(word):
+            return word
+        raise ValueError(f"should be true, false or {word}, not {shown(value)}")
+
+    return PlainValidator(choose)
 
 
 def shown(value: Any) -> str:

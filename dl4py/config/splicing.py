@@ -6,8 +6,7 @@ from typing import Any
 from dl4py.config.layers import Layer
 from dl4py.config.network import NetworkConfig
 from dl4py.config.resolve import layer_to_dict
-
-Block = dict[str, Any]
+from dl4py.config.spec import Block
 
 
 def new_blocks(config: NetworkConfig, added: list[Layer], removed: Set[int]) -> list[Block]:

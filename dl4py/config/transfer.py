@@ -12,8 +12,8 @@ from dl4py.config.mistakes import Mistakes
 from dl4py.config.network import NetworkConfig
 from dl4py.config.resolve import resolve_quietly, to_dict
 from dl4py.config.shapes import IMAGE
-from dl4py.config.spec import Count, Spec, shown
-from dl4py.config.splicing import Block, new_blocks, rewired
+from dl4py.config.spec import Block, Count, Spec, shown
+from dl4py.config.splicing import new_blocks, rewired
 from dl4py.errors import suggest
 
 

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from dl4py.config.mistakes import Mistakes
-from dl4py.config.shapes import (
-    Shape,
-)
+from dl4py.config.shapes import Shape
 
 Shapes = Sequence[Shape | None]
 

@@ -4,10 +4,7 @@ from typing import Annotated, ClassVar, Self
 
 from dl4py.config.layers import Vertex
 from dl4py.config.mistakes import Mistakes
-from dl4py.config.shapes import (
-    ANY,
-    Shape,
-)
+from dl4py.config.shapes import ANY, Shape
 from dl4py.config.spec import Count, Positive, one_of
 from dl4py.config.vertices.axes import Shapes, along, check_axes, resized
 

@@ -8,12 +8,7 @@ from pydantic import Field
 from dl4py.config.layers import Vertex
 from dl4py.config.mistakes import Mistakes
 from dl4py.config.preprocessors import Preprocessor
-from dl4py.config.shapes import (
-    ANY,
-    SEQUENCE,
-    VOLUME,
-    Shape,
-)
+from dl4py.config.shapes import ANY, SEQUENCE, VOLUME, Shape
 from dl4py.config.spec import Count, Integer, Natural, Number, Positive, one_of
 from dl4py.config.vertices.axes import Shapes, along, check_axes
 
@@ -89,13 +84,14 @@ class ReshapeVertex(Vertex, names="ReshapeVertex"):
             if [size for size in sizes if size < 1] not in ([], [-1]):
                 mistakes.at(key).add("should hold positive sizes, and at most one -1")
                 return
-        shape, each = self.arriving(shapes), math.prod(self.new_shape[1:])
-        values = math.prod(shape) if shape else ANY
-        if each > 0 and values % each and each % values and self.new_shape[0] == -1:
+        shape, (rows, *sizes) = self.arriving(shapes), self.new_shape
+        before, after = math.prod(shape) if shape else ANY, math.prod(sizes)
+        # A row may be cut into several, or several be joined into one.
+        if rows == -1 and before % after and after % before:
             mistakes.at("newShape").add(
-                f"makes rows of {each:,} values out of rows of {values:,}; change its sizes"
+                f"makes rows of {after:,} values out of rows of {before:,}; change its sizes"
             )
 
     def output_shape(self, shape: Shape | None) -> Shape | None:
         sizes = [max(size, ANY) for size in self.new_shape[1:]]
-        return Shape.of(*sizes[:1], ANY) if len(sizes) == SEQUENCE else Shape.of(*sizes)
+        return Shape.of(sizes[0], ANY) if len(sizes) == SEQUENCE else Shape.of(*sizes)
