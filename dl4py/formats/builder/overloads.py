@@ -36,10 +36,8 @@ def bind(parameters: Sequence[Parameter], arguments: tuple[Any, ...]) -> Bound |
         if parameter.name in named:
             value = named.pop(parameter.name)
         elif parameter.takes_rest:
-            value, rest = (
-                rest[0] if len(rest) == 1 and isinstance(rest[0], Items) else Items(rest),
-                [],
-            )
+            value = rest[0] if len(rest) == 1 and isinstance(rest[0], Items) else Items(rest)
+            rest = []
         elif rest:
             value = rest.pop(0)
         elif parameter.default:

@@ -79,10 +79,8 @@ class Recorder:
 
     def _copy(self, line: int, source: Items, start: int, target: Items, at: int, size: int) -> Any:
         """`System.arraycopy`, unless it would throw."""
-        if (
-            min(start, at, size, len(source.items) - start - size, len(target.items) - at - size)
-            < 0
-        ):
+        room = min(len(source.items) - start, len(target.items) - at)
+        if min(start, at) < 0 or not 0 <= size <= room:
             return None
         self._budget.spend(line, size)
         self._memory.touch(target)

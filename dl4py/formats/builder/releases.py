@@ -14,12 +14,10 @@ from dl4py.formats.builder.vocabulary import NETWORK, ONLY_IN_1_0, UPDATERS
 RELEASES = ("0.5", "0.9", "1.0")
 OLD_DEFAULTS = {"pretrain": True, "backprop": False, "iterations": 5}
 
-_ONLY_0_5, _BEFORE_1_0, _AFTER_0_5, _ONLY_1_0 = (
-    RELEASES[:1],
-    RELEASES[:2],
-    RELEASES[1:],
-    RELEASES[2:],
-)
+_ONLY_0_5 = ("0.5",)
+_BEFORE_1_0 = ("0.5", "0.9")
+_AFTER_0_5 = ("0.9", "1.0")
+_ONLY_1_0 = ("1.0",)
 
 
 def _table(releases: tuple[str, ...], names: str) -> dict[str, tuple[str, ...]]:

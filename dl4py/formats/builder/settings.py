@@ -135,9 +135,10 @@ class Settings(Arguments):
     def _displace(self, block: dict[str, Any], key: str) -> None:
         """In 1.0, some calls undo an earlier one on the same builder."""
         value = block[key]
+        amount = value.get("coeff") if isinstance(value, dict) else value
         if key == "dist" and block.get("weightInit") != "DISTRIBUTION":
             displaced = "weightInit"
-        elif value.get("coeff") if isinstance(value, dict) else value:
+        elif amount:
             displaced = vocabulary.DISPLACES.get(key, "")
         else:
             return

@@ -83,7 +83,8 @@ class Statements(Assignments):
         raise Jumped(node.kind, self.run(node.value))
 
     def on_breakable(self, node: syntax.Breakable) -> None:
-        outer, self._possible_escape = (self._possible_escape, self._possible_jump), None
+        outer = self._possible_escape, self._possible_jump
+        self._possible_escape = None
         try:
             with self.memory.watching() as changes:
                 self._run_until("escape", node.body)

@@ -2,16 +2,14 @@
 
 from typing import Any
 
-from dl4py.config.convolutions import Convolution1D
-from dl4py.config.layers import Layer
 from dl4py.config.normalization import BatchNormalization
-from dl4py.config.pooling import GlobalPooling, PlanarSubsampling
-from dl4py.config.preprocessors import CnnToFeedForward
-from dl4py.config.shapes import ANY, is_channels_last
-from dl4py.errors import ConfigError, notice
+from dl4py.config.pooling import GlobalPooling
+from dl4py.config.shapes import is_channels_last
+from dl4py.errors import ConfigError
 from dl4py.formats.dl4j_json.family import Field
 from dl4py.formats.dl4j_json.layer_class import UNUSED_FIELDS, LayerClass, Stored, WriteInner
 from dl4py.formats.dl4j_json.node import Block, Node
+from dl4py.formats.dl4j_json.old_settings import predates_1_0
 
 
 def _first(node: Node) -> Any:
@@ -46,7 +44,7 @@ _AS_SEQUENCE_FORMAT = Field(
 
 def _read_subsampling(block: Block, stored: Stored) -> Block:
     """1.0 copies the network's dropOut onto these layers, which ignore it."""
-    is_old = "numIterations" in stored.conf
+    is_old = predates_1_0(stored.conf)
     block = {"avgPoolIncludePadInDivisor": True, "maxPoolIncludePad": is_old} | block
     return block if is_old else block | {"dropOut": None}
 
@@ -80,7 +78,7 @@ def _read_batch_normalization(block: Block, stored: Stored) -> Block:
     named = {"var", "log10stdev"}.intersection(variables)
     return {key: value for key, value in block.items() if key not in unused} | {
         "useLogStd": "log10stdev" in named if named else body["useLogStd"].value or False,
-        "varianceHoldsEps": "numIterations" in stored.conf,
+        "varianceHoldsEps": predates_1_0(stored.conf),
         # NCHW is recorded for vectors too.
         "dataFormat": "NHWC" if body["cnn2DFormat"].value == "NHWC" else None,
     }
@@ -95,28 +93,6 @@ def _write_batch_normalization(
             remedy = f"give it `inputPreProcessor: RnnToFeedForward`, or {remedy}"
         raise ConfigError(f"DL4J cannot run a BatchNormalization on {layer.data_format}; {remedy}")
     return theirs | {"cnn2DFormat": _as_image_format(layer.data_format)}
-
-
-def nearest_layer(layer: Layer, differences: list[str]) -> Layer:
-    """Without what only older releases do. `models.relayout` converts the arrays to match."""
-    flattening = layer.input_pre_processor
-    if isinstance(flattening, CnnToFeedForward) and ANY in flattening.input_shape:
-        # DL4J takes the sizes from the first images only if it is told none.
-        layer = layer.but(input_pre_processor=flattening.but(num_channels=ANY))
-    if isinstance(layer, BatchNormalization):
-        return layer.but(variance_holds_eps=False)
-    if isinstance(layer, Convolution1D):
-        return layer.but(weight_order="KIO")
-    if isinstance(layer, PlanarSubsampling):
-        if layer.max_pool_include_pad:
-            notice(
-                "DL4J 1.0.0 leaves padding out of MAX pooling, which changes the outputs if a "
-                "pool's input can be negative."
-            )
-        if layer.drop_out:
-            differences.append(f"dropOut on a {layer.type} layer is left out")
-        layer = layer.but(max_pool_include_pad=False, eps=0.0, drop_out=None)
-    return layer
 
 
 CLASSES = {

@@ -8,7 +8,8 @@ from dl4py.config import Mistakes, NetworkConfig
 from dl4py.config.layers import Piece
 from dl4py.formats.dl4j_json.layers import thawed
 from dl4py.formats.dl4j_json.node import Node
-from dl4py.formats.dl4j_json.penalties import parameter_name
+from dl4py.formats.dl4j_json.old_settings import predates_1_0
+from dl4py.formats.dl4j_json.parameter_names import parameter_name
 from dl4py.formats.dl4j_json.structure import layer_confs, network_conf
 
 
@@ -25,7 +26,7 @@ def read_history(tree: Any, config: NetworkConfig, source: str) -> History:
     root = Node(tree, Mistakes(source))
     confs = layer_confs(root)
     iteration, epoch = _count(root["iterationCount"]), _count(root["epochCount"])
-    if "numIterations" not in network_conf(root):
+    if not predates_1_0(network_conf(root)):
         return History(iteration, epoch, {}, None)
     parameters = [(f"layers.{i}.{piece.name}", i, piece) for i, piece in config.pieces()]
     marks = {name: _block_mark(config, i, piece, confs[i]) for name, i, piece in parameters}

@@ -5,7 +5,14 @@ from typing import NoReturn
 from dl4py.config.layers import Layer, WeightedLayer
 from dl4py.config.settings import LayerSettings
 from dl4py.config.spec import as_written, fold
-from dl4py.formats.dl4j_json import convolutions, dense, old_settings, penalties, recurrent
+from dl4py.formats.dl4j_json import (
+    constraints,
+    convolutions,
+    dense,
+    old_settings,
+    penalties,
+    recurrent,
+)
 from dl4py.formats.dl4j_json import vocabulary as words
 from dl4py.formats.dl4j_json.family import Field
 from dl4py.formats.dl4j_json.layer_class import PACKAGE, LayerClass, Stored
@@ -76,7 +83,7 @@ def read_layer(node: Node, conf: Node) -> Block:
         if body[field.theirs] and not (key == "updater" and key in block):
             block[key] = field.read(body[field.theirs])
     if issubclass(kind, WeightedLayer):
-        block |= penalties.read(body)
+        block |= penalties.read(body) | constraints.read(body)
     return CLASSES[type_].read(block, Stored(body, conf, lambda inner: read_layer(inner, conf)))
 
 
@@ -94,7 +101,7 @@ def write_layer(layer: Layer, name: str) -> Block:
         if key in block:
             theirs[field.theirs] = field.write(block[key])
     if isinstance(layer, WeightedLayer):
-        theirs |= penalties.write(layer)
+        theirs |= penalties.write(layer) | constraints.write(layer)
     theirs = own.write(theirs, layer, lambda inner: write_layer(inner, name))
     if not layer.frozen:
         return theirs

@@ -3,21 +3,24 @@
 from typing import Any
 
 from dl4py.config import NetworkConfig
-from dl4py.config.convolutions import Deconvolution2D
+from dl4py.config.convolutions import Convolution1D, Deconvolution2D
 from dl4py.config.embeddings import Lookup
 from dl4py.config.initializers import XAVIER, NguyenWidrow, WeightInit
 from dl4py.config.layers import Dense, Layer, WeightedLayer
 from dl4py.config.losses import Loss
 from dl4py.config.network import NetworkSettings
+from dl4py.config.normalization import BatchNormalization
+from dl4py.config.pooling import PlanarSubsampling
+from dl4py.config.preprocessors import CnnToFeedForward
 from dl4py.config.pretrainable import RBM, Pretrainable, Tied
 from dl4py.config.schedules import Cosine, Map, Ramp
 from dl4py.config.settings import Pretraining
+from dl4py.config.shapes import ANY
 from dl4py.config.solvers import Traingdx
 from dl4py.config.spatial import Windowed
 from dl4py.config.spec import Spec
 from dl4py.config.vertices import L2Vertex
 from dl4py.errors import notice
-from dl4py.formats.dl4j_json import convolutions
 
 # Other names for the same distribution, for which DL4J has one class.
 _ALSO_NORMAL = ("LECUN_NORMAL", "XAVIER_FAN_IN")
@@ -65,7 +68,7 @@ def _may_leave_cells_over(layer: Layer) -> bool:
 
 
 def _nearest_layer(layer: Layer, differences: list[str]) -> Layer:
-    layer = convolutions.nearest_layer(layer, differences)
+    layer = _nearest_spatial_layer(layer, differences)
     if _may_leave_cells_over(layer):
         notice(
             f"DL4J 1.0.0 throws on a Same {layer.type} layer whose windows leave two or more cells "
@@ -98,6 +101,28 @@ def _nearest_layer(layer: Layer, differences: list[str]) -> Layer:
         differences.append("noise on biases, which DL4J would add at inference too, is left out")
         layer = layer.but(weight_noise=noise.but(apply_to_biases=False))
     return _with_plain_schedules(layer, differences)
+
+
+def _nearest_spatial_layer(layer: Layer, differences: list[str]) -> Layer:
+    """Without what only older releases do. `models.relayout` converts the arrays to match."""
+    flattening = layer.input_pre_processor
+    if isinstance(flattening, CnnToFeedForward) and ANY in flattening.input_shape:
+        # DL4J takes the sizes from the first images only if it is told none.
+        layer = layer.but(input_pre_processor=flattening.but(num_channels=ANY))
+    if isinstance(layer, BatchNormalization):
+        return layer.but(variance_holds_eps=False)
+    if isinstance(layer, Convolution1D):
+        return layer.but(weight_order="KIO")
+    if isinstance(layer, PlanarSubsampling):
+        if layer.max_pool_include_pad:
+            notice(
+                "DL4J 1.0.0 leaves padding out of MAX pooling, which changes the outputs if a "
+                "pool's input can be negative."
+            )
+        if layer.drop_out:
+            differences.append(f"dropOut on a {layer.type} layer is left out")
+        layer = layer.but(max_pool_include_pad=False, eps=0.0, drop_out=None)
+    return layer
 
 
 def _with_plain_reconstruction(layer: Tied, differences: list[str]) -> Tied:

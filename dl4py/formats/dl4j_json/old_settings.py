@@ -16,6 +16,11 @@ _UPDATER_FIELDS = {
 _SUCCESSORS_OF_INITS = {"VI": "XAVIER_UNIFORM", "SIZE": "SIGMOID_UNIFORM", "NORMALIZED": "UNIFORM"}
 
 
+def predates_1_0(conf: Node) -> bool:
+    """Whether DL4J 0.9 or earlier wrote this conf."""
+    return "numIterations" in conf
+
+
 def read(layer: Node, kind: type[Layer]) -> Block:
     keys = kind.spellings().values()
     block = layer.pick("dropOut", activation="activationFunction")

@@ -1,13 +1,11 @@
-"""A layer's penalties and constraints, which DL4J 1.0 keeps in lists."""
+"""A layer's l1, l2 and weight decay, which DL4J 1.0 keeps in lists."""
 
-import re
 from typing import Any
 
-from dl4py.config.layers import Layer, Piece, WeightedLayer
-from dl4py.config.recurrent import GravesBidirectionalLSTM
-from dl4py.config.spec import as_written, shown
+from dl4py.config.layers import WeightedLayer
+from dl4py.config.spec import as_written
 from dl4py.formats.dl4j_json.node import Block, Node
-from dl4py.formats.dl4j_json.vocabulary import CONSTRAINTS, FIXED_SCHEDULE, ND4J, read_schedule
+from dl4py.formats.dl4j_json.vocabulary import FIXED_SCHEDULE, ND4J, read_schedule
 
 _PACKAGE = f"{ND4J}.learning.regularization"
 # For each of dl4py's keys: DL4J's class, and the field with its coefficient.
@@ -16,42 +14,6 @@ _PENALTIES = {
     "l2": (f"{_PACKAGE}.L2Regularization", "l2"),
     "weightDecay": (f"{_PACKAGE}.WeightDecay", "coeff"),
 }
-# In the order that DL4J applies them.
-_CONSTRAINED_ROLES = {
-    "constrainAllParameters": ("weight", "bias"),
-    "constrainWeights": ("weight",),
-    "constrainBias": ("bias",),
-    "constrainRecurrent": ("weight",),
-    "constrainGamma": ("weight",),
-    "constrainBeta": ("bias",),
-}
-_OF_BATCH_NORMALIZATION = {"gamma": "constrainGamma", "beta": "constrainBeta"}
-_NAME_PARTS = {
-    "weight": "W",
-    "bias": "b",
-    "gain": "g",
-    "pointwise_weight": "pW",
-    "recurrent_weight": "RW",
-    "running_mean": "mean",
-    "running_var": "var",
-    "running_log10_std": "log10stdev",
-    "visible_bias": "vb",
-    "encoder": "e",
-    "decoder": "d",
-    "latent_mean": "pZXMean",
-    "latent_log_variance": "pZXLogStd2",
-    "decoded": "pXZ",
-}
-
-
-def parameter_name(layer: Layer, piece: Piece) -> str:
-    """DL4J's key for a parameter array, such as `W` or `e0b`."""
-    parts = piece.name.removeprefix("reverse.").split(".")
-    name = "".join(_NAME_PARTS.get(part, part) for part in parts)
-    direction = "b" if piece.name.startswith("reverse.") else "f"
-    if isinstance(layer, GravesBidirectionalLSTM):
-        return name + direction.upper()
-    return direction + name if getattr(layer, "bidirectional", None) else name
 
 
 def read(layer: Node) -> Block:
@@ -61,9 +23,6 @@ def read(layer: Node) -> Block:
             key, value = _read_penalty(item)
             earlier = block.get(key + ending)
             block[key + ending] = value if earlier is None else _combined(earlier, value, item)
-    for item in layer["constraints"].items:
-        if role := _constrained(item.typed()[1]["params"]):
-            block.setdefault(role, []).append(CONSTRAINTS.read(item))
     return block
 
 
@@ -89,23 +48,9 @@ def _read_penalty(item: Node) -> tuple[str, object]:
     return key, decay if key == "weightDecay" else coefficient
 
 
-def _constrained(params: Node) -> str | None:
-    names = [re.sub(r"^(R?W|b)[FB]$", r"\1", name.text) for name in params.items]
-    if set(names) == {"RW"}:
-        return "constrainRecurrent"
-    if len(names) == 1 and names[0] in _OF_BATCH_NORMALIZATION:
-        return _OF_BATCH_NORMALIZATION[names[0]]
-    if names == ["pW"] or not all(re.search(r"[Wbg]$", name) for name in names):
-        params.unsupported(f"a constraint on {shown(names)}")
-    weights = [name.endswith(("W", "g")) for name in names]
-    if not any(weights):
-        return "constrainBias" if names else None
-    return "constrainWeights" if all(weights) else "constrainAllParameters"
-
-
 def write(layer: WeightedLayer) -> Block:
     block = as_written(layer)
-    theirs: Block = {
+    return {
         f"regularization{ending}": [
             _write_penalty(key, block[key + ending])
             for key in _PENALTIES
@@ -113,26 +58,6 @@ def write(layer: WeightedLayer) -> Block:
         ]
         for ending in ("", "Bias")
     }
-    constraints = [
-        CONSTRAINTS.write(constraint) | {"params": _constrained_names(layer, key)}
-        for key in _CONSTRAINED_ROLES
-        for constraint in block.get(key, ())
-    ]
-    return theirs | {"constraints": constraints or None}
-
-
-def _constrained_names(layer: Layer, key: str) -> list[str]:
-    if getattr(layer, "bidirectional", None):
-        # Each direction has the constraints as its own.
-        layer = layer.but(bidirectional=None)
-    ending = "recurrent_weight" if key == "constrainRecurrent" else ""
-    return [
-        parameter_name(layer, piece)
-        for piece in layer.pieces()
-        if piece.role in _CONSTRAINED_ROLES[key] and piece.name.endswith(ending)
-        # DL4J constrains no visible bias unless it is named here.
-        if piece.name != "visible_bias"
-    ]
 
 
 def _write_penalty(key: str, value: Block | float) -> Block:

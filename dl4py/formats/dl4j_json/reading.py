@@ -7,6 +7,7 @@ from dl4py.config import Mistakes, NetworkConfig, resolve
 from dl4py.config.spec import fold
 from dl4py.formats.dl4j_json import previews
 from dl4py.formats.dl4j_json.node import Block, Node
+from dl4py.formats.dl4j_json.old_settings import predates_1_0
 from dl4py.formats.dl4j_json.structure import layer_confs, network_conf, read_structure
 
 _POLICY_NUMBERS = ("lrPolicyDecayRate", "lrPolicySteps", "lrPolicyPower")
@@ -27,7 +28,7 @@ def read_dl4j_config(tree: Any, source: str, dl4j: str | None = None) -> Network
     block = read_structure(root) | _network_settings(root) | _shared_settings(root)
     layers = block["layers"]
     block["dl4j"] = dl4j or rules
-    if "numIterations" not in network_conf(root):
+    if not predates_1_0(network_conf(root)):
         block["regularization"] = True
         if block["dl4j"] == "0.9":
             layers = [previews.with_stated_rate(layer) for layer in layers]
@@ -40,7 +41,7 @@ def read_dl4j_config(tree: Any, source: str, dl4j: str | None = None) -> Network
 
 def _rule_set(root: Node) -> tuple[str, str]:
     """The rules of the release that wrote the file, and how that shows."""
-    if "numIterations" in network_conf(root):
+    if predates_1_0(network_conf(root)):
         return "0.9", "its file has numIterations, which 1.0 removed"
     if previews.sums_gradients(root):
         return "0.9", "the preview of 1.0.0 that wrote it still did"

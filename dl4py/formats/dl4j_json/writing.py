@@ -6,7 +6,7 @@ from dl4py.config.spec import as_written
 from dl4py.formats.dl4j_json.layers import write_layer
 from dl4py.formats.dl4j_json.nearest import nearest_in_1_0, report_differences
 from dl4py.formats.dl4j_json.node import Block
-from dl4py.formats.dl4j_json.penalties import parameter_name
+from dl4py.formats.dl4j_json.parameter_names import parameter_name
 from dl4py.formats.dl4j_json.preprocessors import PREPROCESSORS
 from dl4py.formats.dl4j_json.vertices import PACKAGE, write_vertex
 
