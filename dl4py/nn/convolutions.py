@@ -26,9 +26,8 @@ class Convolution(Windowed, Affine):
 
     def initialize(self, generator: Generator) -> None:
         for name, _, fan_in, fan_out in self.config.filters():
-            fill(
-                Draw(self.get_parameter(name), fan_in, fan_out, generator), self.config.weight_init
-            )
+            draw = Draw(self.get_parameter(name), fan_in, fan_out, generator)
+            fill(draw, self.config.weight_init)
         if self.bias is not None:
             self.bias.fill_(self.config.bias_init)
 
@@ -58,6 +57,7 @@ class Convolution1D(Convolution, translates=configs.Convolution1D):
 
     def initialize(self, generator: Generator) -> None:
         super().initialize(generator)
+        # The schemes fill [nOut, nIn, kernelSize], which is not how KIO reads the array.
         self.as_filters(self.weight).copy_(self.weight.clone())
 
 
@@ -133,14 +133,14 @@ class CnnLoss(Scored, Laid, translates=configs.CnnLoss):
         A mask may also have one cell along any axis, or be [N, 1].
         """
         z = self._by_cell(self.pre_output(x, context))
-        targets = self._by_cell(labels, len(z.shape))
+        targets = self._by_cell(labels, z.ndim)
         if targets.shape[:-1] != z.shape[:-1]:
             raise ConfigError(
                 f"The labels have shape {list(labels.shape)} and the outputs {list(x.shape)}; "
                 "give labels of that shape, or one integer class index for each cell"
             )
         if mask is not None:
-            cells = self._by_cell(mask, len(z.shape))
+            cells = self._by_cell(mask, z.ndim)
             if not spreads_over(cells, z):
                 raise ConfigError(
                     f"The mask has shape {list(mask.shape)} and the outputs {list(x.shape)}; "

@@ -12,7 +12,7 @@ from dl4py.errors import ConfigError
 from dl4py.nn.context import ALONE, Context
 from dl4py.nn.initializers import Draw, fill
 from dl4py.nn.layers import Affine
-from dl4py.nn.preprocessors import time_back
+from dl4py.nn.time_axes import time_back
 
 
 class Lookup(Affine):

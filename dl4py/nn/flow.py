@@ -14,8 +14,8 @@ from dl4py.config.vertices import Joining
 from dl4py.errors import ConfigError
 from dl4py.nn.context import Context
 from dl4py.nn.layers import Layer
-from dl4py.nn.preprocessors import time_axis
 from dl4py.nn.spatial import spreads_over
+from dl4py.nn.time_axes import time_axis_in, time_axis_of
 
 # One tensor, or one for each of a graph's inputs or outputs.
 Tensors = Tensor | Sequence[Tensor]
@@ -89,15 +89,6 @@ class Route:
                 )
 
 
-def time_axis_of(shape: Shape | None) -> int | None:
-    return time_axis(shape.data_format) if shape and len(shape) == SEQUENCE else None
-
-
-def time_axis_in(tensor: Tensor, axis: int) -> int:
-    """Masks and indices may lack the axis of features, and are then [N, T] in either layout."""
-    return min(axis, tensor.ndim - 1)
-
-
 def _fitted(mask: Tensor, x: Tensor, axis: int | None, dtype: torch.dtype) -> Tensor:
     """An input's mask, as numbers of the network's type."""
     if axis and mask.shape != (wanted := (x.shape[0], x.shape[time_axis_in(x, axis)])):
@@ -120,6 +111,8 @@ def _admits(shape: Sequence[int], sizes: Sequence[int]) -> bool:
 
 
 class Flow:
+    """One pass. It keeps each activation, so that any later layer can take it."""
+
     def __init__(
         self,
         route: Route,
@@ -178,7 +171,8 @@ class Flow:
         vertex, mistakes = self.layers[index].config, Mistakes()
         if isinstance(vertex, Joining):
             vertex.check([Shape(each.shape[1:]) for each in x], mistakes)
-        for _, text in mistakes.found:
+        if mistakes.found:
+            _, text = mistakes.found[0]
             raise self._placed(f"its inputs {text}", index) from None
 
     def _zeroed(self, output: Tensor, mask: Tensor, index: int) -> Tensor:

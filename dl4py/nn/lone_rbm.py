@@ -35,7 +35,7 @@ class RBM(Network):
             {
                 "seed": seed,
                 "weightInit": {"type": "Normal", "std": 0.01},
-                "updater": {"type": "Adam", "learningRate": 0.003},
+                "updater": settings.pop("updater", {"type": "Adam", "learningRate": 0.003}),
                 "pretraining": {"epochs": epochs, "visibleBiasFromData": True},
                 "layers": [layer | {to_camel(name): value for name, value in settings.items()}],
             }

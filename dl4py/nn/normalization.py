@@ -50,9 +50,8 @@ class BatchNormalization(Laid, translates=configs.BatchNormalization):
                 "reshape the input"
             )
         if self.training:
-            y, mean, variance = (
-                self._shared(x, share()) if (share := self.share_of_rows) else self._own(x)
-            )
+            share = self.share_of_rows
+            y, mean, variance = self._shared(x, share()) if share else self._own(x)
             if torch.is_grad_enabled():
                 self._absorb(mean.detach(), variance.detach())
         else:
@@ -68,6 +67,7 @@ class BatchNormalization(Laid, translates=configs.BatchNormalization):
         return kept - self.config.eps if self.config.variance_holds_eps else kept
 
     def _kept_variance(self) -> Tensor:
+        # The square of 10 to that power.
         return 100**self.running_log10_std if self.config.use_log_std else self.running_var
 
     def _keep_variance(self, kept: Tensor) -> None:

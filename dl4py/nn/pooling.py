@@ -80,25 +80,25 @@ class GlobalPooling(Layer, translates=configs.GlobalPooling):
         if context.mask is None:
             pooled = self._pooled(_joined(x, axes), None)
         else:
-            counts = (self._aligned(context.mask, x) != 0).expand_as(x)
-            pooled = self._pooled(_joined(x, axes), _joined(counts, axes))
+            is_real = (self._aligned(context.mask, x) != 0).expand_as(x)
+            pooled = self._pooled(_joined(x, axes), _joined(is_real, axes))
         for axis in () if self.config.collapse_dimensions else sorted(axes):
             pooled = pooled.unsqueeze(axis)
         return pooled
 
-    def _pooled(self, x: Tensor, counts: Tensor | None) -> Tensor:
+    def _pooled(self, x: Tensor, is_real: Tensor | None) -> Tensor:
         """Along the last axis. Of equal maxima the first takes the whole gradient, as in DL4J."""
         kind = self.config.pooling_type
-        if kind == "MAX" and counts is not None:
-            return x.where(counts, -math.inf).max(-1).values.where(counts.any(-1), 0)
+        if kind == "MAX" and is_real is not None:
+            return x.where(is_real, -math.inf).max(-1).values.where(is_real.any(-1), 0)
         if kind == "MAX":
             return x.max(-1).values
-        x = x if counts is None else x.where(counts, 0)
+        x = x if is_real is None else x.where(is_real, 0)
         if kind == "PNORM":
             return torch.linalg.vector_norm(x, self.config.pnorm, dim=-1)
         if kind == "SUM":
             return x.sum(-1)
-        return x.mean(-1) if counts is None else x.sum(-1) / counts.sum(-1).clamp(min=1)
+        return x.mean(-1) if is_real is None else x.sum(-1) / is_real.sum(-1).clamp(min=1)
 
     def _aligned(self, mask: Tensor, x: Tensor) -> Tensor:
         """`mask` with the axes of `x`. DL4J 0.9 gives [N, T] for an image of one row or column."""

@@ -9,19 +9,7 @@ from torch import Tensor, nn
 from dl4py.config import preprocessors as configs
 from dl4py.errors import ConfigError
 from dl4py.nn.context import Context
-
-
-def time_axis(data_format: str | None) -> int:
-    return 1 if data_format == "NWC" else 2
-
-
-def time_first(sequences: Tensor, data_format: str | None) -> Tensor:
-    """[T, N, F]."""
-    return sequences.movedim(time_axis(data_format), 0)
-
-
-def time_back(steps: Tensor, data_format: str | None) -> Tensor:
-    return steps.movedim(0, time_axis(data_format))
+from dl4py.nn.time_axes import time_back, time_first
 
 
 def flattened(x: Tensor, config: Any, rows: int) -> Tensor:

@@ -118,7 +118,7 @@ def fused_lstm(
             return fused_lstm(x.to(weight.dtype), mask, state, weights)
     if mask is not None:
         shutting = torch.zeros_like(bias)
-        shutting.view(4, -1)[1::2].fill_(_SHUT)
+        shutting.view(4, -1)[1::2].fill_(_SHUT)  # DL4J's second and fourth blocks.
         x, weight = torch.cat([x, 1 - mask], 2), torch.cat([weight, shutting[:, None]], 1)
     output, *last = torch.lstm(
         x,

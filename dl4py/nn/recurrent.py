@@ -14,7 +14,6 @@ from dl4py.nn.activations import Activation
 from dl4py.nn.context import ALONE, Context
 from dl4py.nn.initializers import Draw, fill
 from dl4py.nn.layers import Affine
-from dl4py.nn.preprocessors import time_back, time_first
 from dl4py.nn.products import linear
 from dl4py.nn.recurrence import (
     State,
@@ -24,6 +23,7 @@ from dl4py.nn.recurrence import (
     over_steps,
     with_feedback,
 )
+from dl4py.nn.time_axes import time_back, time_first
 
 JOINS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "ADD": torch.add,

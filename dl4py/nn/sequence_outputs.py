@@ -8,7 +8,7 @@ from dl4py.config import sequence_outputs as configs
 from dl4py.errors import ConfigError
 from dl4py.nn.context import ALONE, Context
 from dl4py.nn.layers import Affine, Scored
-from dl4py.nn.preprocessors import time_axis, time_back, time_first
+from dl4py.nn.time_axes import time_axis, time_back, time_first
 
 
 class ScoredSteps(Scored):

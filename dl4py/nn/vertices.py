@@ -14,6 +14,8 @@ from dl4py.errors import ConfigError
 from dl4py.nn.context import ALONE, Context
 from dl4py.nn.layers import Layer, Vertex
 from dl4py.nn.preprocessors import Preprocessor
+from dl4py.nn.spatial import pad
+from dl4py.nn.time_axes import time_axis, time_axis_in
 
 _OPERATIONS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "Add": torch.add,
@@ -53,11 +55,12 @@ class ElementWiseVertex(Joining, translates=configs.ElementWiseVertex):
 
 def _stacked(arrays: Sequence[Tensor]) -> Tensor:
     """Sequences, or their masks, padded with zeros to the longest."""
-    axes = range(arrays[0].ndim - 1, 0, -1)
+    axes = _example_axes(arrays[0])
     larger: Callable[..., Any] = torch.sym_max
-    longest = {a: functools.reduce(larger, [x.shape[a] for x in arrays]) for a in axes}
-    paddings = [[each for a in axes for each in (0, longest[a] - x.shape[a])] for x in arrays]
-    return torch.cat([F.pad(x, padding) for x, padding in zip(arrays, paddings, strict=True)])
+    longest = {axis: functools.reduce(larger, [x.shape[axis] for x in arrays]) for axis in axes}
+    return torch.cat(
+        [pad(x, [(0, longest[axis] - x.shape[axis]) for axis in axes]) for x in arrays]
+    )
 
 
 class StackVertex(Vertex, translates=configs.StackVertex):
@@ -189,7 +192,8 @@ class AlongTime(Vertex):
     def __init__(self, config: configs.LaidOut) -> None:
         super().__init__(config)
         self.named_input = config.named_input
-        self.time_axis = 1 if is_channels_last(config.data_format) else 2
+        self.time_axis = time_axis(config.data_format)
+        self.feature_axis = 3 - self.time_axis
 
     def _named_mask(self, context: Context) -> Tensor | None:
         if self.named_input not in context.input_names:
@@ -209,7 +213,7 @@ class AlongTime(Vertex):
 
     def _at_steps(self, x: Tensor, steps: Tensor) -> Tensor:
         """`steps` is [N, any], and picks among each row's own."""
-        steps = steps.unsqueeze(3 - self.time_axis)
+        steps = steps.unsqueeze(self.feature_axis)
         sizes = [-1 if axis == self.time_axis else size for axis, size in enumerate(x.shape)]
         return x.gather(self.time_axis, steps.expand(sizes))
 
@@ -238,14 +242,13 @@ class ReverseTimeSeriesVertex(AlongTime, translates=configs.ReverseTimeSeriesVer
         backwards = torch.where(is_step, numbers, -1).argsort(dim=1, descending=True)
         places = (is_step.long().cumsum(1) - 1).clamp_min(0)
         reversed_steps = self._at_steps(x[0], backwards.gather(1, places))
-        return reversed_steps * is_step.unsqueeze(3 - self.time_axis)
+        return reversed_steps * is_step.unsqueeze(self.feature_axis)
 
 
 class DuplicateToTimeSeriesVertex(AlongTime, translates=configs.DuplicateToTimeSeriesVertex):
     def forward(self, x: list[Tensor], context: Context = ALONE) -> Tensor:
         sequence = context.inputs[context.input_names.index(self.named_input)]
-        # Indices for an embedding may come as [N, T].
-        steps = sequence.shape[min(self.time_axis, sequence.ndim - 1)]
+        steps = sequence.shape[time_axis_in(sequence, self.time_axis)]
         sizes = [steps if axis == self.time_axis else -1 for axis in range(3)]
         return x[0].unsqueeze(self.time_axis).expand(sizes)
 

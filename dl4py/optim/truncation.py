@@ -7,7 +7,8 @@ from torch import Tensor
 
 from dl4py.config import NetworkConfig
 from dl4py.errors import ConfigError
-from dl4py.nn.flow import each_of, time_axis_in, time_axis_of
+from dl4py.nn.flow import each_of
+from dl4py.nn.time_axes import time_axis_in, time_axis_of
 from dl4py.optim.batch import Batch
 from dl4py.optim.objective import Objective, Solver
 

@@ -17,8 +17,9 @@ from dl4py.models.plain_torch.scaling import scaling
 from dl4py.models.plain_torch.stages import NoEquivalentError, Stage
 from dl4py.nn import Network
 from dl4py.nn.context import Context
-from dl4py.nn.flow import Route, one_or_all, time_axis_of
+from dl4py.nn.flow import Route, one_or_all
 from dl4py.nn.layers import Vertex
+from dl4py.nn.time_axes import time_axis_of
 
 
 def to_torch(net: Network) -> nn.Module:

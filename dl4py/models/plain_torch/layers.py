@@ -19,6 +19,7 @@ from dl4py.nn.rbm import RBM
 from dl4py.nn.recurrent import Recurrent
 from dl4py.nn.sequence_outputs import ScoredSteps
 from dl4py.nn.spatial import Laid
+from dl4py.nn.time_axes import time_back, time_first
 from dl4py.nn.variational import VariationalAutoencoder
 from dl4py.nn.vertices import PreprocessorVertex, StackVertex
 
@@ -85,11 +86,9 @@ def _reshaping(config: Any, shape: Shape | None, context: Context) -> Stages:
         elif step is preprocessors.as_images:
             yield nn.Unflatten(1, tuple(config.image))
         elif step is preprocessors.steps_as_rows:
-            yield lambda x: preprocessors.time_first(x, config.rnn_data_format).flatten(0, 1)
+            yield lambda x: time_first(x, config.rnn_data_format).flatten(0, 1)
         else:
-            yield lambda x: preprocessors.time_back(
-                x.unflatten(0, (-1, context.rows)), config.rnn_data_format
-            )
+            yield lambda x: time_back(x.unflatten(0, (-1, context.rows)), config.rnn_data_format)
 
 
 def _noise(layer: layers.Layer, place: str) -> Stages:

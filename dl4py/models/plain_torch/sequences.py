@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from dl4py.config.recurrent import EACH_DIRECTION
 from dl4py.models.plain_torch.stages import NoEquivalentError, Stages, activation, holding, linear
 from dl4py.nn import embeddings
-from dl4py.nn.preprocessors import time_back, time_first
 from dl4py.nn.recurrence import in_torch_order as in_torch_order
 from dl4py.nn.recurrent import JOINS, LSTM, Recurrent
 from dl4py.nn.sequence_outputs import RnnOutput, ScoredSteps
+from dl4py.nn.time_axes import time_back, time_first
 
 
 def _cell(layer: Recurrent) -> nn.Module:
