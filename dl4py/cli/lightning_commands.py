@@ -56,7 +56,7 @@ def _predict(command: str, cli: "CLI", request: RunRequest) -> None:
     table = "".join(prediction_table(cli.model.net, pieces, data.predicted_rows))
     if not cli.trainer.is_global_zero:
         return
-    if request.out:
+    if request.out and str(request.out) != "-":
         write_text(request.out, table)
     else:
         sys.stdout.write(table)

@@ -51,7 +51,7 @@ def classifies(outlet: Outlet, rows: Rows) -> bool:
     return outlet.width > 1 or outlet.is_binary
 
 
-def find_classes(outlet: Outlet, rows: Rows) -> tuple[str, ...]:
+def find_classes(outlet: Outlet, rows: Rows, is_trained: bool = False) -> tuple[str, ...]:
     """The class of each output. Numbers may count from 0 or 1; other labels are sorted."""
     assert rows.y is not None
     count = max(outlet.width, 2)
@@ -69,11 +69,17 @@ def find_classes(outlet: Outlet, rows: Rows) -> tuple[str, ...]:
                         f"but {rows.source} has no row of {some(absent)}."
                     )
                 return numbered
+    if len(names) == 1:
+        remedy = "give rows of at least two"
+        if "file" in (rows.kept or {}):
+            remedy = "give the folder that has a subfolder for each class"
+        raise ConfigError(f"{rows.source} has just one class, {names[0]}; {remedy}")
     if len(names) != count:
         raise ConfigError(
             f"{rows.source} has {len(names)} classes ({some(names)}), but {outlet.called} has "
             f"{outlet.width} outputs; set the last layer's nOut to {len(names)}"
             + ("" if distinct.dtype.kind == "U" else ", or to 1 for a regression")
+            + (" (for a trained model, in model.transfer)" if is_trained else "")
         )
     return names
 

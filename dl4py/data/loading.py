@@ -12,7 +12,8 @@ from dl4py.data.graph_sources import NetworkReader
 from dl4py.data.known import known_data_set
 from dl4py.data.labels import classifies, ignores_labels
 from dl4py.data.ports import ports_of
-from dl4py.data.rows import CPU, Rows
+from dl4py.data.preparation import require_labels
+from dl4py.data.rows import CPU, Rows, Splits
 from dl4py.data.settings import DEFAULT_BATCH_SIZE, DEFAULT_TEST_FRACTION, DataSettings
 from dl4py.data.splitting import hold_out
 from dl4py.data.streams import LoaderRows
@@ -52,7 +53,7 @@ def load_parts(settings: DataSettings, net: Network, only_testing: bool = False)
         parts["train"] = stream
     elif settings.source is not None:
         splits = reader.read(settings.source, settings.label_source, "data.source")
-        parts.update(splits._asdict())
+        parts.update(_without_unlabelled_test(net, splits)._asdict())
         reader = reader.following(splits.train)
     for name in ("validation", "test"):
         key, labels = f"{name}_source", getattr(settings, f"{name}_label_source")
@@ -61,7 +62,8 @@ def load_parts(settings: DataSettings, net: Network, only_testing: bool = False)
                 parts[name] = stream
             else:
                 splits = reader.read(source, labels, f"data.{key}")
-                parts[name] = getattr(splits, name) or splits.test or splits.train
+                parts[name] = rows = getattr(splits, name) or splits.test or splits.train
+                require_labels(net, rows)  # before the training, and not after it
         if (part := parts[name]) and settings.holds_out(name):
             raise ConfigError(
                 f"{part.source} supplies the {name} rows; remove data.{name}_fraction"
@@ -79,6 +81,15 @@ def load_parts(settings: DataSettings, net: Network, only_testing: bool = False)
             "A stream of batches cannot be split; give data.test_source or data.validation_source"
         )
     return _without_unused_labels(settings, net, parts)
+
+
+def _without_unlabelled_test(net: Network, splits: Splits) -> Splits:
+    """Competitions give test rows without their answers."""
+    train, _, test = splits
+    if not test or test.y is not None or train.y is None or ports_of(net).outputs[0].mirrors == 0:
+        return splits
+    notice(f"{test.source} has no labels, so it is left out; `dl4py predict` answers for it.")
+    return splits._replace(test=None)
 
 
 def _less_training(settings: DataSettings, saved: Preprocessing) -> DataSettings:

@@ -67,6 +67,7 @@ def prepare_features(net: Network, rows: Rows) -> Tensor:
 
 
 def require_labels(net: Network, rows: Rows) -> None:
+    by_folder = "give each class a subfolder, " * ("file" in (rows.kept or {}))
     for position, outlet in enumerate(ports_of(net).outputs):
         if rows.slot(position).y is None and outlet.layer and outlet.mirrors is None:
             raise ConfigError(
@@ -74,7 +75,7 @@ def require_labels(net: Network, rows: Rows) -> None:
                 f"data.outputs.{outlet.name}.label, or pass them in y"
                 if outlet.is_one_of_several
                 else f"{rows.source} comes without labels, and the network is no autoencoder; "
-                "name the label column in data.label, or pass y"
+                f"{by_folder}name the label column in data.label, or pass y"
             )
 
 

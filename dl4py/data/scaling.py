@@ -142,7 +142,7 @@ def _with_label_names(
         every_label = replace(
             first, x=torch.empty(len(labels), 0), y=labels, places=None, label_places=None
         )
-        classes = find_classes(outlet, every_label)
+        classes = find_classes(outlet, every_label, is_trained)
         if is_trained and labels.dtype.kind == "U":
             notice(f"The model does not name its outputs; they are taken for {some(classes)}.")
         block = block.but(class_names=classes)

@@ -193,5 +193,8 @@ def test_a_run_folder_is_its_model_and_several_files_need_their_folder(cli, refu
     dl4py.save(net, "run/model.ckpt")
     Path("a.csv").write_text("1,2\n3,5\n")
     assert cli("predict run a.csv -") == cli("predict run/model.ckpt a.csv -")
+    assert cli("predict --ckpt_path run/model.ckpt --data.source a.csv --out -").endswith(
+        cli("predict run a.csv -")
+    )
     assert "give their folder" in refusal("predict run a.csv b.csv out.csv")
     assert "unrecognized arguments: --kep" in refusal("predict run a.csv - --kep id")

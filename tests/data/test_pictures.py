@@ -10,6 +10,8 @@ from PIL import Image
 import dl4py
 from dl4py import ConfigError
 from dl4py.config.preprocessing import Preprocessing
+from dl4py.data.loading import load_parts
+from dl4py.data.settings import DataSettings
 from tests.data.helpers import fitted, prepared, written
 
 GREYS = np.arange(12, dtype=np.uint8) * 20
@@ -126,3 +128,38 @@ def test_a_graphs_zip_says_that_it_loses_the_names(caplog):
     net, _ = prepared(GRAPH, source="data/t.csv", label="kind", inputs={"photo": "file"})
     dl4py.save(net, "graph.zip")
     assert "the column names, the class names, the values for missing cells" in caplog.text
+
+
+def in_classes(folder):
+    for index in range(10):
+        Path(folder, "ab"[index % 2]).mkdir(parents=True, exist_ok=True)
+        Image.new("L", (3, 3), index).save(Path(folder, "ab"[index % 2], f"{index}.png"))
+
+
+def test_a_test_folder_without_labels_is_left_for_prediction(caplog):
+    in_classes("all/train")
+    Path("data/d").rename("all/test")
+    net, parts = prepared(CNN, source="all")
+    assert [len(batch.x) for batch in parts.values()] == [8, 2]
+    assert "has no labels, so it is left out" in caplog.text
+    assert len(dl4py.predict(net, "all/test")) == len(GREYS)
+
+
+def test_a_test_source_without_labels_is_refused_before_the_training():
+    in_classes("train")
+    settings = DataSettings.of({"source": "train", "test_source": "data/d"})
+    with pytest.raises(ConfigError, match="give each class a subfolder"):
+        load_parts(settings, dl4py.translate(CNN))
+
+
+def test_a_folder_too_high_up_is_not_told_to_have_one_output():
+    in_classes("download/pets")
+    with pytest.raises(ConfigError, match="just one class, pets; give the folder that has"):
+        prepared(CNN, source="download")
+
+
+def test_a_trained_model_is_pointed_to_a_new_head():
+    net, _ = fitted(CNN, BYTES, CLASSES)
+    net.preprocessing = None  # as in DL4J's zips
+    with pytest.raises(ConfigError, match=r"nOut to 3 .*model\.transfer"):
+        dl4py.fit(net, BYTES, list("abc") * 4)

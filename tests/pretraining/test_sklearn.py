@@ -28,3 +28,8 @@ def test_real_values_get_gaussian_units_and_come_back_in_their_own_units():
     errors = np.square((rbm.inverse_transform(rbm.transform(x)) - x) / x.std(0)).sum(1)
     np.testing.assert_allclose(rbm.score_samples(x), -errors)
     assert errors.mean() < 1.5  # the mean alone leaves 4
+
+
+def test_fitting_gives_no_notice(caplog):
+    RBMTransformer(2, n_iter=1).fit(np.eye(4))
+    assert not caplog.text
