@@ -70,6 +70,16 @@ class Shape(tuple[int, ...]):
         shape.steps_format = None if extent else self.steps_format
         return shape
 
+    def with_sizes(self, sizes: Sequence[int]) -> Self:
+        """Other sizes, in the same layout."""
+        shape = type(self)(sizes)
+        shape.channels_last = self.channels_last
+        return shape
+
+    def along(self, axis: int, size: int) -> Self:
+        """With another size on one axis. They count as in a batch, whose rows are axis 0."""
+        return self.with_sizes([size if at == axis else old for at, old in enumerate(self, 1)])
+
     def admits(self, sizes: Sequence[int]) -> bool:
         return len(sizes) == len(self) and all(
             ANY in pair or pair[0] == pair[1] for pair in zip(self, sizes, strict=True)

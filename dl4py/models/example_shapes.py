@@ -32,9 +32,9 @@ def example_shapes(config: NetworkConfig) -> list[Shape] | None:
     """Those shapes with every free size filled in, or None if nothing is found that fits."""
     shapes = open_shapes(config)
     for position, shape in enumerate(shapes):
-        for axis in [axis for axis, size in enumerate(shape) if size == ANY]:
-            sizes = _FEATURES if shape.data_format[1 + axis] == "C" else _EXTENTS
-            tried = (_resized(shapes[position], axis, size) for size in sizes)
+        for axis in [axis for axis, size in enumerate(shape, 1) if size == ANY]:
+            sizes = _FEATURES if shape.data_format[axis] == "C" else _EXTENTS
+            tried = (shapes[position].along(axis, size) for size in sizes)
             if not (found := _first_fit(config, shapes, position, tried)):
                 return None
             shapes[position] = found
@@ -46,12 +46,6 @@ def _first_fit(
 ) -> Shape | None:
     before, after = shapes[:position], shapes[position + 1 :]
     return next((shape for shape in tried if _fits(config, [*before, shape, *after])), None)
-
-
-def _resized(shape: Shape, axis: int, size: int) -> Shape:
-    resized = Shape((*shape[:axis], size, *shape[axis + 1 :]))
-    resized.channels_last = shape.channels_last
-    return resized
 
 
 def _fits(config: NetworkConfig, input_shapes: Shapes) -> bool:

@@ -23,8 +23,9 @@ from dl4py.formats.files import atomic_write
 from dl4py.models.exporting import column_steps, is_custom
 from dl4py.models.onnx_ports import Port, output_names, ports_of
 from dl4py.nn import Network
-from dl4py.nn.flow import Flow, Route, each_of
+from dl4py.nn.flow import Flow, each_of
 from dl4py.nn.recurrent import last_step
+from dl4py.nn.route import Route
 
 OPSET = 18
 # One protobuf message holds at most 2 GB, and the graph needs some of it.
@@ -149,7 +150,7 @@ def _traced(predictor: nn.Module, ports: Sequence[Port], outputs: Sequence[str])
             else:
                 notice(f"The ONNX input {port.name} takes only the size {size} along axis {axis}.")
     program.rename_axes(names)
-    # The exporter notes where each node came from, with the paths of this machine.
+    # The exporter notes where each node came from, with paths that are private to the user.
     for node in graph.all_nodes():
         node.metadata_props.clear()
     return program
@@ -159,13 +160,15 @@ def _metadata(net: Network, saved: Preprocessing, ports: Sequence[Port]) -> dict
     """Where there are several inputs or outputs, a key starts with the name of its own."""
     facts: dict[str, Any] = {}
     for port in (port for port in ports if not port.is_mask):
-        block, prefix = saved.of_input(port.position), f"{port.name}." * bool(saved.inputs)
+        block = saved.of_input(port.position)
+        prefix = f"{port.name}." if saved.inputs else ""
         facts[f"{prefix}feature_names"] = block.input_names
         facts[f"{prefix}columns"] = as_written(block.columns, defaults=False)
         facts[f"{prefix}bgr"] = block.bgr
         facts[f"{prefix}white"] = block.white
     for position, name in enumerate(output_names(net.config)):
-        block, prefix = saved.of_output(position), f"{name}." * bool(saved.outputs)
+        block = saved.of_output(position)
+        prefix = f"{name}." if saved.outputs else ""
         facts[f"{prefix}class_names"] = block.class_names
         facts[f"{prefix}label_names"] = block.label_names
     return {key: json.dumps(values) for key, values in facts.items() if values}

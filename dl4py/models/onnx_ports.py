@@ -53,7 +53,7 @@ def ports_of(config: NetworkConfig, masks: bool) -> list[Port]:
 def _free_axes(shape: Shape, owner: str, is_one_of_several: bool) -> dict[int, str]:
     names = _AXIS_NAMES | ({"W": "steps"} if len(shape) == SEQUENCE else {})
     sizes = enumerate(zip(shape.data_format[1:], shape, strict=True), 1)
-    prefix = f"{owner}_" * is_one_of_several
+    prefix = f"{owner}_" if is_one_of_several else ""
     return {0: "batch"} | {axis: prefix + names[key] for axis, (key, size) in sizes if size == ANY}
 
 

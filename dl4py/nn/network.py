@@ -11,10 +11,11 @@ from dl4py.config import NetworkConfig
 from dl4py.config.preprocessing import Preprocessing
 from dl4py.errors import ConfigError
 from dl4py.nn.context import Context
-from dl4py.nn.flow import Flow, Masks, Route, Tensors, each_of, one_or_all
+from dl4py.nn.flow import Flow, Masks, Tensors, each_of, one_or_all
 from dl4py.nn.layers import Layer, Scored, is_hooked
 from dl4py.nn.products import tuned_products
 from dl4py.nn.progress import Progress
+from dl4py.nn.route import Route
 from dl4py.nn.stepping import next_steps
 
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from torch import Tensor
 
-from dl4py.nn.flow import Flow, Route, each_of, one_or_all
+from dl4py.nn.flow import Flow, each_of, one_or_all
 from dl4py.nn.layers import Layer
+from dl4py.nn.route import Route
 
 
 def next_steps(

@@ -1,4 +1,4 @@
-"""Changing and checking the axes of a vertex's input."""
+"""Checking the axes that a vertex names."""
 
 from collections.abc import Sequence
 
@@ -6,16 +6,6 @@ from dl4py.config.mistakes import Mistakes
 from dl4py.config.shapes import Shape
 
 Shapes = Sequence[Shape | None]
-
-
-def resized(shape: Shape, sizes: Sequence[int]) -> Shape:
-    new = Shape(sizes)
-    new.channels_last = shape.channels_last
-    return new
-
-
-def along(shape: Shape, axis: int, size: int) -> Shape:
-    return resized(shape, [size if each == axis else old for each, old in enumerate(shape, 1)])
 
 
 def check_axes(axes: Sequence[int], shape: Shape | None, mistakes: Mistakes) -> None:

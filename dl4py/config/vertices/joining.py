@@ -6,7 +6,7 @@ from dl4py.config.layers import Vertex
 from dl4py.config.mistakes import Mistakes
 from dl4py.config.shapes import ANY, Shape
 from dl4py.config.spec import Count, Positive, one_of
-from dl4py.config.vertices.axes import Shapes, along, check_axes, resized
+from dl4py.config.vertices.axes import Shapes, check_axes
 
 
 class Joining(Vertex):
@@ -24,7 +24,7 @@ class Joining(Vertex):
         known = [shape for shape in shapes if shape]
         if not known or any(len(shape) != len(known[0]) for shape in known):
             return None
-        return resized(known[0], [max(sizes) for sizes in zip(*known, strict=True)])
+        return known[0].with_sizes([max(sizes) for sizes in zip(*known, strict=True)])
 
     def check(self, shapes: Shapes, mistakes: Mistakes) -> None:
         if len(shapes) == 1:
@@ -57,7 +57,7 @@ class MergeVertex(Joining, names="MergeVertex"):
         if common is None or (axis := self._axis(common)) > len(common):
             return common
         sizes = [shape[axis - 1] if shape else ANY for shape in shapes]
-        return along(common, axis, sum(sizes) if all(sizes) else ANY)
+        return common.along(axis, sum(sizes) if all(sizes) else ANY)
 
     def fed(self, shape: Shape | None) -> Self:
         return self.but(merge_axis=self._axis(shape))
@@ -82,7 +82,7 @@ class ElementWiseVertex(Joining, names="ElementWiseVertex"):
         unknown = [ANY] * len(common)
         each_axis = zip(*(shape or unknown for shape in shapes), strict=True)
         # Sizes of 1 say nothing about one that is unknown.
-        return resized(common, [max(set(sizes) - {1}, default=1) for sizes in each_axis])
+        return common.with_sizes([max(set(sizes) - {1}, default=1) for sizes in each_axis])
 
     def sizes_clash(self, axis: int, sizes: set[int]) -> bool:
         return len(sizes - {1}) > 1

@@ -10,7 +10,7 @@ from dl4py.config.mistakes import Mistakes
 from dl4py.config.preprocessors import Preprocessor
 from dl4py.config.shapes import ANY, SEQUENCE, VOLUME, Shape
 from dl4py.config.spec import Count, Integer, Natural, Number, Positive, one_of
-from dl4py.config.vertices.axes import Shapes, along, check_axes
+from dl4py.config.vertices.axes import Shapes, check_axes
 
 
 class UnstackVertex(Vertex, names="UnstackVertex"):
@@ -40,7 +40,7 @@ class SubsetVertex(Vertex, names="SubsetVertex"):
             mistakes.note("A SubsetVertex cuts axis 1 even with channels last, as in DL4J.")
 
     def output_shape(self, shape: Shape | None) -> Shape | None:
-        return along(shape, 1, max(self.last - self.first + 1, ANY)) if shape else None
+        return shape.along(1, max(self.last - self.first + 1, ANY)) if shape else None
 
 
 class ScaleVertex(Vertex, names="ScaleVertex"):
@@ -84,8 +84,8 @@ class ReshapeVertex(Vertex, names="ReshapeVertex"):
             if [size for size in sizes if size < 1] not in ([], [-1]):
                 mistakes.at(key).add("should hold positive sizes, and at most one -1")
                 return
-        shape, (rows, *sizes) = self.arriving(shapes), self.new_shape
-        before, after = math.prod(shape) if shape else ANY, math.prod(sizes)
+        shape, (rows, *of_row) = self.arriving(shapes), self.new_shape
+        before, after = math.prod(shape) if shape else ANY, math.prod(of_row)
         # A row may be cut into several, or several be joined into one.
         if rows == -1 and before % after and after % before:
             mistakes.at("newShape").add(

@@ -17,8 +17,9 @@ from dl4py.models.plain_torch.scaling import scaling
 from dl4py.models.plain_torch.stages import NoEquivalentError, Stage
 from dl4py.nn import Network
 from dl4py.nn.context import Context
-from dl4py.nn.flow import Route, one_or_all
+from dl4py.nn.flow import one_or_all
 from dl4py.nn.layers import Vertex
+from dl4py.nn.route import Route
 from dl4py.nn.time_axes import time_axis_of
 
 

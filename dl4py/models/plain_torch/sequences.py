@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from dl4py.config.recurrent import EACH_DIRECTION
 from dl4py.models.plain_torch.stages import NoEquivalentError, Stages, activation, holding, linear
 from dl4py.nn import embeddings
-from dl4py.nn.recurrence import in_torch_order as in_torch_order
+from dl4py.nn.recurrence import in_torch_order
 from dl4py.nn.recurrent import JOINS, LSTM, Recurrent
 from dl4py.nn.sequence_outputs import RnnOutput, ScoredSteps
 from dl4py.nn.time_axes import time_back, time_first
@@ -22,10 +22,10 @@ def _cell(layer: Recurrent) -> nn.Module:
         if not layer.is_fused:
             raise NoEquivalentError("an LSTM with peepholes, or without tanh and sigmoid gates")
         return nn.LSTM(**sizes)
-    name = type(activation(layer.activation))
-    if name not in (nn.Tanh, nn.ReLU) or hasattr(layer, "gain"):
+    kind = type(activation(layer.activation))
+    if kind not in (nn.Tanh, nn.ReLU) or hasattr(layer, "gain"):
         raise NoEquivalentError("a SimpleRnn with layer normalization, or without TANH or RELU")
-    return nn.RNN(nonlinearity=name.__name__.lower(), **sizes)
+    return nn.RNN(nonlinearity=kind.__name__.lower(), **sizes)
 
 
 def recurrent(layer: Recurrent) -> Stages:

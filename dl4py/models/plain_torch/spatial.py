@@ -118,7 +118,7 @@ def batch_norm(layer: normalization.BatchNormalization, axes: int) -> Stages:
     beta: Tensor | None = layer.beta
     if config.lock_gamma_beta:
         gamma = torch.full_like(mean, config.gamma)
-        beta = torch.full_like(mean, config.beta if config.gamma != 1 else 0)
+        beta = torch.full_like(mean, config.beta)
     momentum = 0 if config.frozen else 1 - config.decay
     module = of_rank("BatchNorm", max(axes, 1))(len(mean), config.eps, momentum)
     module.running_mean, module.running_var = mean.clone(), layer.variance().clone()
