@@ -22,6 +22,7 @@ from dl4py.nn import Network
 from dl4py.nn.noise import Noise
 from dl4py.nn.progress import PhaseState
 from dl4py.optim.constraints import constrain
+from dl4py.optim.denormals import SWEEP_EVERY, sweep
 from dl4py.optim.fused import LEAST_ADAMW_RATE, kernel_for
 from dl4py.optim.learners import Learner, resting_learners
 from dl4py.optim.normalization import normalize_gradients
@@ -192,6 +193,9 @@ class Descent:
                 constrain(learner.parameter, constraint)
                 constrain(learner.parameter, constraint)
         self.state.iteration += 1
+        if self.state.iteration % SWEEP_EVERY == 0:
+            for learner in self.learners:
+                sweep(learner.parameter, self.state.slots.get(learner.name, {}))
         self.wind_noises()
 
     def wind_noises(self) -> None:
