@@ -16,7 +16,14 @@ from dl4py.config.written import WrittenNetwork
 
 _FIXED = (
     *("dl4j", "data_type", "inputs", "outputs", "topological_order", "layers", "unroll"),
-    *("set_input_type", "regularization", "use_drop_connect", "minimize", "leakyrelu_alpha"),
+    *(
+        "set_input_type",
+        "set_input_types",
+        "regularization",
+        "use_drop_connect",
+        "minimize",
+        "leakyrelu_alpha",
+    ),
 )
 
 

@@ -13,6 +13,7 @@ from dl4py.config.regularizers import Noise
 from dl4py.config.settings import LayerSettings
 from dl4py.config.shapes import ANY, VECTOR, Shape
 from dl4py.config.spec import Count, Kind, Natural, Number, Spec, flag_or, fold
+from dl4py.errors import nearest
 
 Names = Annotated[
     tuple[str, ...],
@@ -86,7 +87,9 @@ class Layer(Kind):
             return "is not supported; choose another layer, or add it with dl4py.register_layer"
         if meant := _BY_OPERATION.get(fold(name)):
             return f"is unknown; write `type: {meant}`"
-        return super().objection_to(name)
+        if nearest(name, cls.members):
+            return super().objection_to(name)
+        return "is unknown; see docs/compatibility.md, or add it with dl4py.register_layer first"
 
     def builder_defaults(self, dl4j: str) -> dict[str, Any]:
         """The settings that DL4J's builder gives this layer, so that it does not inherit them."""

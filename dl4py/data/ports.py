@@ -149,21 +149,21 @@ class Ports:
 
     def _source_of_steps(self, index: int) -> tuple[int | None, list[tuple[Layer, Shape]]]:
         """Goes back from a layer, along its sequences, to an input."""
-        wiring, layer = self._wiring, self.config.layers[index]
-        if isinstance(layer, DuplicateToTimeSeriesVertex):
-            return [inlet.name for inlet in self.inputs].index(layer.input_name or ""), []
-        source = next((i for i in wiring.sources[index] if _has_steps(self._shapes[i])), None)
-        if source is None:
-            return None, []
-        position, resizers = (
-            (source, [])
-            if source < wiring.input_count
-            else self._source_of_steps(source - wiring.input_count)
-        )
-        shape = self._shapes[source]
-        if shape and shape.extent and _length_after(layer, shape, _LONG) not in (0, _LONG):
-            resizers.append((layer, shape))
-        return position, resizers
+        wiring = self._wiring
+        resizers: list[tuple[Layer, Shape]] = []
+        while True:
+            layer = self.config.layers[index]
+            if isinstance(layer, DuplicateToTimeSeriesVertex):
+                return [inlet.name for inlet in self.inputs].index(layer.input_name or ""), resizers
+            source = next((i for i in wiring.sources[index] if _has_steps(self._shapes[i])), None)
+            if source is None:
+                return None, resizers
+            shape = self._shapes[source]
+            if shape and shape.extent and _length_after(layer, shape, _LONG) not in (0, _LONG):
+                resizers.insert(0, (layer, shape))
+            if source < wiring.input_count:
+                return source, resizers
+            index = source - wiring.input_count
 
 
 def _has_steps(shape: Shape | None) -> bool:

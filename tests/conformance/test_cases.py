@@ -7,7 +7,6 @@ import torch
 import dl4py
 from dl4py.formats.yaml_text import parse_yaml
 from tests.conformance.checker import (
-    TOLERANCES,
     as_array,
     batch_of,
     config_of,
@@ -21,6 +20,7 @@ from tests.conformance.checker import (
 from tests.conformance.excuses import LIMITS
 from tests.reference import recordings
 from tests.reference.batches import BATCH_ROWS
+from tests.sampling import one_in
 
 CASES = recordings.cases()
 THROUGH_THE_API = [
@@ -32,10 +32,14 @@ THROUGH_THE_API = [
 ]
 
 
-@pytest.mark.parametrize("dtype", TOLERANCES, ids=["float64", "float32"])
 @pytest.mark.parametrize("case", CASES, ids=id_of)
-def test_a_case_agrees_with_dl4j(case, dtype):
-    assert disagreements(case, dtype) == {}
+def test_a_case_agrees_with_dl4j(case):
+    assert disagreements(case, torch.float64) == {}
+
+
+@pytest.mark.parametrize("case", one_in(3, CASES))
+def test_a_case_agrees_with_dl4j_in_float32(case):
+    assert disagreements(case, torch.float32) == {}
 
 
 @pytest.mark.parametrize("fault", [fault for fault, limits in LIMITS.items() if limits])

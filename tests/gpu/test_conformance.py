@@ -6,6 +6,9 @@ import torch
 from tests.conformance import checker
 from tests.reference import recordings
 
+if not torch.cuda.is_available():
+    pytest.skip("needs a CUDA GPU", allow_module_level=True)
+
 
 @pytest.fixture(autouse=True)
 def checker_on_gpu(monkeypatch):
