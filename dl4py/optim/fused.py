@@ -5,7 +5,6 @@ Updating an array pass by pass is several times slower. The kernels are private 
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
 
 import torch
 from torch import Tensor
@@ -17,11 +16,8 @@ from dl4py.optim.rules import Update, adam_rate
 # Torch multiplies the decay by the rate, so it is given their quotient, which must stay finite.
 LEAST_ADAMW_RATE = 1e-20
 
-
-@cache
-def _late_step(device: torch.device) -> Tensor:
-    """So late that torch's own corrections have faded, which leaves those in DL4J's rate."""
-    return torch.tensor(1e30, dtype=torch.float32, device=device)
+# So late that torch's own corrections have faded, which leaves those in DL4J's rate.
+_LATE_STEP = [torch.tensor(1e30, dtype=torch.float32, device="cpu")]
 
 
 def _sgd(u: Update, config: configs.Updater, l2: float, *arrays: list[Tensor]) -> None:
@@ -54,7 +50,7 @@ def _momentum_step(*arrays: list[Tensor], rate: float, momentum: float, l2: floa
 def _adagrad(u: Update, config: configs.AdaGrad, l2: float, *arrays: list[Tensor]) -> None:
     targets, gradients, squares = arrays
     torch._fused_adagrad_(
-        *(targets, gradients, squares, [_late_step(u.target.device)] * len(targets)),
+        *(targets, gradients, squares, _LATE_STEP * len(targets)),
         lr=u.scale * u.rate,
         lr_decay=0.0,
         weight_decay=l2,
@@ -67,7 +63,7 @@ def _adam(u: Update, config: configs.Adam, l2: float, *arrays: list[Tensor]) -> 
     targets, gradients, means, scales = arrays
     rate = u.scale * adam_rate(u, config)
     (torch._fused_adamw_ if u.decay else torch._fused_adam_)(
-        *(targets, gradients, means, scales, [], [_late_step(u.target.device)] * len(targets)),
+        *(targets, gradients, means, scales, [], _LATE_STEP * len(targets)),
         lr=rate,
         beta1=config.beta1,
         beta2=config.beta2,
@@ -95,7 +91,5 @@ def kernel_for(config: configs.Updater, arrays: Sequence[Tensor]) -> Callable[..
 
     It also adds l2 times each target to its gradient; or Adam's takes off the `decay` instead.
     """
-    is_plain = all(
-        (a.is_cpu or a.is_cuda) and a.is_contiguous() and a.element_size() >= 4 for a in arrays
-    )
+    is_plain = all(a.is_cpu and a.is_contiguous() and a.element_size() >= 4 for a in arrays)
     return _KERNELS.get(config.type) if is_plain else None

@@ -4,7 +4,6 @@ Modules, autograd, views and allocation all fall away. The arithmetic is unchang
 """
 
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -12,7 +11,6 @@ from typing import Any
 import torch
 from torch import Tensor, UntypedStorage
 
-from dl4py.optim.capturing import captured
 from dl4py.optim.recording import Operation, flat_results, memory_of, tensors_in
 
 Call = partial[Any]
@@ -47,26 +45,14 @@ class Program:
             elif "empty" not in operation.name:
                 self.calls += _copies(operation.results, _run(operation))
         self._operations = operations  # They keep the constants' addresses from being reused.
-        self._graph: Callable[[], None] | None = None
-        devices = {each.device for operation in operations for each in operation.tensors}
-        if len(devices) == 1 and (device := devices.pop()).type == "cuda":
-            self._graph = captured(self.run, device)
-
-    @property
-    def is_captured(self) -> bool:
-        return self._graph is not None
 
     @property
     def saves_time(self) -> bool:
         """Not where large results, such as a convolution's, can only be copied into place."""
         copied = [call.args[0].results for call in self.calls if call.func is _run_and_copy]
-        size = sum(each.nbytes for each in tensors_in(copied))
-        return self.is_captured or size <= BYTES_PER_CALL * len(self.calls)
+        return sum(each.nbytes for each in tensors_in(copied)) <= BYTES_PER_CALL * len(self.calls)
 
     def run(self) -> None:
-        if self._graph:
-            self._graph()
-            return
         for call in self.calls:
             call()
 
@@ -134,7 +120,6 @@ def _call_for(operation: Operation) -> Call:
             return call
     memories = [(i, t.untyped_storage()) for i, t in enumerate(operation.results) if t is not None]
     are_separate = len(memory_of(operation.results) - operation.reads) == len(memories)
-    # A CUDA graph needs every address to stay as it is.
     if ADOPTS and are_separate and all(each.is_cpu for each in operation.tensors):
         return partial(_run_and_adopt, operation, memories)
     return partial(_run_and_copy, operation)

@@ -16,7 +16,6 @@ from dl4py.optim.batch import Batch
 BLOCK_SIZE = 50
 # Up to this many parameters, an update is so short that a Lightning step shows even among 50.
 FEW_PARAMETERS, THEIR_BLOCK_SIZE = 50_000, 300
-GPU_SPEEDUP = 100
 
 _BATCH_HOOKS = ("on_train_batch_start", "on_train_batch_end")
 _MODULE_BATCH_HOOKS = (
@@ -82,10 +81,9 @@ def block_size(trainer: Trainer) -> int:
     )
     if counts_batches or looks_at_batches:
         return 1
-    module: Any = trainer.lightning_module
-    config, few = module.net.config, FEW_PARAMETERS * (GPU_SPEEDUP if module.on_gpu else 1)
+    config = trainer.lightning_module.net.config
     is_dense = all(shape and len(shape) == VECTOR for shape in config.shapes())
-    return THEIR_BLOCK_SIZE if is_dense and config.parameter_count <= few else BLOCK_SIZE
+    return THEIR_BLOCK_SIZE if is_dense and config.parameter_count <= FEW_PARAMETERS else BLOCK_SIZE
 
 
 def is_everything(limit: object) -> bool:
