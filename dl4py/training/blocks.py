@@ -81,7 +81,8 @@ def block_size(trainer: Trainer) -> int:
     )
     if counts_batches or looks_at_batches:
         return 1
-    config = trainer.lightning_module.net.config
+    net: Any = trainer.lightning_module.net
+    config = net.config
     is_dense = all(shape and len(shape) == VECTOR for shape in config.shapes())
     return THEIR_BLOCK_SIZE if is_dense and config.parameter_count <= FEW_PARAMETERS else BLOCK_SIZE
 
