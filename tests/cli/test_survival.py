@@ -58,6 +58,8 @@ def at_update(monkeypatch, number, action):
 def test_a_signal_leaves_a_checkpoint_and_says_how_to_resume(
     cli, monkeypatch, caplog, number, update
 ):
+    # A shell's background jobs start with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     cli("train --config run.yaml --out whole")
     at_update(monkeypatch, update, lambda: signal.raise_signal(number))
     with pytest.raises(SystemExit) as stop:
