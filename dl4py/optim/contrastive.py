@@ -78,8 +78,9 @@ class ContrastiveDivergence:
 
         # Stacking the two phases makes their outer products one product.
         total = self.objective.team.rows(data) if self.descent.takes_sums else 1
-        counts = (-len(data), len(model))
-        shares = torch.cat([data.new_full((1, abs(n)), total / n) for n in counts], 1)
+        of_data = data.new_full((1, len(data)), -total / len(data))
+        of_model = data.new_full((1, len(model)), total / len(model))
+        shares = torch.cat([of_data, of_model], 1)
         visible = torch.cat([data.to(model.dtype), model])
         hidden = torch.cat([data_hidden, model_hidden]).mul_(shares.T)
         return [(hidden.T, visible), (torch.ones_like(shares), hidden), (shares, visible)]

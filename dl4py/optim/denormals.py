@@ -14,8 +14,6 @@ _AVERAGED_GRADIENTS = ("velocity", "mean")
 
 
 def sweep(parameter: Tensor, slots: dict[str, Tensor]) -> None:
-    for array in (
-        parameter.detach(),
-        *(slots[name] for name in _AVERAGED_GRADIENTS if name in slots),
-    ):
+    averages = [slots[name] for name in _AVERAGED_GRADIENTS if name in slots]
+    for array in (parameter.detach(), *averages):
         torch.hardshrink(array, NEGLIGIBLE, out=array)

@@ -120,7 +120,7 @@ def _call_for(operation: Operation) -> Call:
             return call
     memories = [(i, t.untyped_storage()) for i, t in enumerate(operation.results) if t is not None]
     are_separate = len(memory_of(operation.results) - operation.reads) == len(memories)
-    if ADOPTS and are_separate and all(each.is_cpu for each in operation.tensors):
+    if ADOPTS and are_separate and all(memory.device.type == "cpu" for _, memory in memories):
         return partial(_run_and_adopt, operation, memories)
     return partial(_run_and_copy, operation)
 

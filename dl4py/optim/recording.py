@@ -32,10 +32,6 @@ class Operation(NamedTuple):
         return torch.Tag.nondeterministic_seeded in self.operator.tags
 
     @property
-    def tensors(self) -> list[Tensor]:
-        return list(tensors_in([self.args, list(self.options.values()), self.results]))
-
-    @property
     def reads(self) -> set[int]:
         takes_only_shape = self.name.endswith("_like") or self.name.startswith("new_")
         return set() if takes_only_shape else memory_of([self.args, list(self.options.values())])

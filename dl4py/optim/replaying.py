@@ -147,11 +147,7 @@ def circumstances_of(net: nn.Module) -> Hashable:
         for array in (*module._parameters.values(), *module._buffers.values())
         if array is not None
     ]
-    is_watched = (
-        torch.is_anomaly_enabled()
-        or nn.modules.module._has_any_global_hook()
-        or any(array._backward_hooks for array in arrays)
-    )
+    is_watched = torch.is_anomaly_enabled() or any(array._backward_hooks for array in arrays)
     if is_watched or not arrays or not all(map(_is_replayable, modules)):
         return None
     device = arrays[0].device.type

@@ -11,7 +11,7 @@ from tests.conformance.checker import id_of, network_of, output_distance, record
 from tests.models.onnx_checker import onnx_distance, session_of
 from tests.reference import recordings
 
-CASES = [case for table in recordings.TABLES[1:] for case in recordings.cases(table=table)]
+CASES = recordings.cases_beyond_dense()
 TOLERANCE = 1e-5
 # A file takes no mask for these, which is refused as for any vectors.
 MASKED_VECTORS = ("recurrent/rows_masked", "graphs/reshape_mask")

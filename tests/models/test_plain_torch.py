@@ -19,7 +19,7 @@ from tests.conformance.checker import (
 from tests.conformance.excuses import limit
 from tests.reference import recordings
 
-CASES = [case for table in recordings.TABLES[1:] for case in recordings.cases(table=table)]
+CASES = recordings.cases_beyond_dense()
 USUAL = ["convolutions/lenet", "recurrent/both_add", "graphs/two_by_two"]
 
 

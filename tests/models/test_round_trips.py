@@ -18,7 +18,7 @@ from tests.conformance.checker import (
 )
 from tests.reference import recordings
 
-CASES = [case for table in recordings.TABLES[1:] for case in recordings.cases(table=table)]
+CASES = recordings.cases_beyond_dense()
 SAVED = ["convolutions/batch_norm/images", "recurrent/both_concat", "graphs/two_by_two_normalized"]
 
 

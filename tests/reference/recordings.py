@@ -75,6 +75,11 @@ def cases(release=None, folder=FOLDER, table=None):
     return records("cases", release, folder, table)
 
 
+def cases_beyond_dense():
+    """Those of convolutions, recurrent layers and graphs."""
+    return [case for table in TABLES if table != "dense" for case in cases(table=table)]
+
+
 def distance(sample, draws):
     """The Kolmogorov-Smirnov distance of `draws` from a recorded sample, taken at its quantiles.
 
